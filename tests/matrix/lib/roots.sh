@@ -4,7 +4,10 @@
 declare -rA SUITES=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
-packages() { sed '/^#/d' "$MATRIX/packages.txt" | xargs; }
+packages() {
+    sed '/^#/d' "$MATRIX/packages.txt" "$MATRIX"/../../scripts/packages/{build,cluster,test,unit}.txt |
+        LC_ALL=C sort -u | xargs
+}
 
 # The name follows the package list, so that a changed list gives a new root.
 root_of() { echo "$CACHE/root-$1-$(packages | md5sum | cut -c 1-8)"; }
