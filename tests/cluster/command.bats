@@ -202,13 +202,17 @@ nhc_check() { bash -c 'die() { echo "$2"; exit "$1"; }; source "$CLUSTER_SOURCE/
     cleanstep incidents --file "$HANG/b" &>said.2 3>&- &
     pids+=($!)
     cleanstep metrics --output "$HANG/c" &>said.3 3>&- &
+    pids+=($!)
+    cleanstep check --file "$HANG/d" &>said.4 3>&- &
+    pids+=($!)
+    cleanstep sweep --state-dir "$HANG/e" &>said.5 3>&- &
     for pid in "${pids[@]}" $!; do
         wait "$pid" || code=$?
         assert_equal "$code" 2
         code=0
     done
     assert_contains "$(<said.1)" "gave up after 10 s: $HANG (fuse.hangfs hangfs) blocks cleanstep"
-    assert_equal "$(grep -l 'gave up after 10 s' said.* | wc -l)" 3
+    assert_equal "$(grep -l 'gave up after 10 s' said.* | wc -l)" 5
 }
 
 # Kept out of CI: promtool comes only with the Prometheus server.

@@ -35,3 +35,33 @@ load lib/recovery
     waits_drained "its power state is changing"
     assert_contains "$(scontrol show node n1)" POWER_DOWN
 }
+
+# bats test_tags=slow
+@test "a node stays drained while it has not registered" {
+    hang_cluster
+    hang_leftover
+    wait_until is_explained
+    wait_until prints_nothing squeue --noheader
+    slurmd_stop
+    scontrol update nodename=n1 state=noresp
+    release
+    wait_until -t 30 eval 'cleanstep sweep && reason_has "stays drained: it has not registered [cleanstep]"'
+    assert_contains "$(scontrol show node n1)" +DRAIN
+    slurmd_start
+    comes_back
+}
+
+# bats test_tags=slow
+@test "a node stays out of service once it is marked as failed, even under our reason" {
+    hang_cluster
+    hang_leftover
+    wait_until is_explained
+    wait_until prints_nothing squeue --noheader
+    wait_until prints_nothing step_daemons
+    reason=$(listed %E)
+    scontrol update nodename=n1 state=fail reason="$reason"
+    release
+    wait_until is_settled
+    assert_equal "$(listed '%T %E')" "fail $reason"
+    assert_equal "$(counter resumes)" 0
+}

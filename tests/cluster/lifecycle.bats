@@ -107,9 +107,7 @@ for_each_upset() { slurmd_restart && crash_slurmd && reconfigure; }
 }
 
 @test "a job survives a restart, a crash and a reconfigure of slurmd -D" {
-    if [[ $CLUSTER_CGROUP == v2 && $(slurm_version) == 24.11.* ]]; then
-        skip "on cgroup v2 without systemd, 24.11's slurmd -D dies of a reconfigure, with its own plugins too"
-    fi
+    can_reconfigure || skip "this Slurm cannot reconfigure slurmd here"
     slurm_conf PrologFlags=Contain SlurmdDebug=debug
     cluster_start --foreground
     job_survives for_each_upset
