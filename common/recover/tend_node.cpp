@@ -12,6 +12,8 @@ using std::chrono::milliseconds;
 constexpr milliseconds day = 24h;
 // Leaves room within fresh_seconds for the message itself.
 constexpr milliseconds fresh_poll = 10s;
+// slurmd notices the end of a long hang within 10 s, and the job then completes.
+constexpr milliseconds usual_hold = 15s;
 constexpr size_t kept_reasons = 4;
 
 class Custodian {
@@ -115,7 +117,7 @@ private:
             .check = !check   ? unrun
                      : *check ? Check::passed
                               : Check::failed,
-            .waited_long = quiet_for() >= 15s,
+            .waited_long = quiet_for() >= usual_hold,
         };
     }
 
@@ -180,7 +182,8 @@ private:
     void plan_next_look(const Decision& decision, Holder holder) {
         FollowUp& next = pass_.follow_up;
         if (pass_.stage == Stage::clear && decision.hold) {
-            next.again_within(jittered(std::clamp<milliseconds>(quiet_for(), 800ms, 1min)));
+            const milliseconds rarest = quiet_for() < usual_hold ? 1700ms : 1min;
+            next.again_within(jittered(std::clamp<milliseconds>(quiet_for(), 800ms, rarest)));
         } else if (pass_.slurms_program_is_running) {
             next.again_within(jittered(fresh_poll));
         } else if (pass_.stage == Stage::stuck || holder != Holder::nobody || !next.due) {
