@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/sys/result.h"
 
@@ -19,8 +20,18 @@ struct Hierarchy {
     bool operator==(const Hierarchy&) const = default;
 };
 
-// `mountpoint` is Slurm's CgroupMountpoint.
+// The default of Slurm's CgroupMountpoint.
+inline constexpr const char* usual_mountpoint = "/sys/fs/cgroup";
+
+// Where Slurm looks for it, given CgroupMountpoint. It looks nowhere else.
+Hierarchy hierarchy_below(const std::string& mountpoint, Version version);
+bool is_mounted(const Hierarchy& hierarchy);
+
+// Whichever of the two is mounted.
 Result<Hierarchy> find_hierarchy(const std::string& mountpoint);
+
+// The v1 freezer and the controllers that share its hierarchy.
+std::vector<std::string> list_freezer_controllers();
 
 // The path for that hierarchy in the text of /proc/PID/cgroup.
 Result<std::string> parse_membership(std::string_view text, Version version);

@@ -19,12 +19,23 @@ bool may_hold_self(const Tree& tree) {
     return tree.contains(getpid()).value_or(true);
 }
 
+// Running out of memory must not leave a job frozen. A thaw allocates nothing.
+template <typename Work>
+auto thawing_if_thrown(const Tree& tree, Work work) {
+    try {
+        return work();
+    } catch (...) {
+        std::ignore = tree.thaw();
+        throw;
+    }
+}
+
 // An empty listing of several cgroups proves nothing unless nobody could move meanwhile.
 Result<std::vector<pid_t>> list_without_miss(const Tree& tree) {
     auto members = list_others(tree);
     if (!members || !members->empty() || !TRY(tree.has_children()) || may_hold_self(tree)) return members;
     TRY(tree.freeze());
-    members = list_others(tree);
+    members = thawing_if_thrown(tree, [&] { return list_others(tree); });
     TRY(tree.thaw());
     return members;
 }
@@ -72,7 +83,7 @@ public:
         }
         // On v1 a frozen process does not die, whoever froze it.
         keep_first_failure(outcome_, tree_.thaw_all());
-        return outcome_;
+        return std::move(outcome_);
     }
 
 private:
@@ -155,7 +166,7 @@ Result<> kill_members(const Tree& tree, CoreDumps core_dumps) {
     const std::vector<pid_t> members = TRY(list_others(tree));
     if (members.empty() && !TRY(tree.has_children())) return {};
     if (TRY(kill_atomically(tree, members, core_dumps))) return {};
-    return Hunt(tree, core_dumps).run(members);
+    return thawing_if_thrown(tree, [&] { return Hunt(tree, core_dumps).run(members); });
 }
 
 Result<bool> await_exits(std::span<const pid_t> pids, sys::Deadline deadline) {

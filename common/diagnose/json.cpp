@@ -8,6 +8,7 @@ namespace cleanstep::diagnose {
 namespace {
 
 using Json = nlohmann::json;
+using sys::from_printable;
 using sys::printable;
 
 std::string text_at(const Json& object, const char* key) {
@@ -99,17 +100,6 @@ Result<std::vector<Diagnosis>> parse_diagnoses(std::string_view text) {
     } catch (const Json::exception& exception) {
         return fail(EINVAL, "{}", printable(std::string_view(exception.what()).substr(0, 200)));
     }
-}
-
-std::string from_printable(std::string_view text) {
-    std::string raw;
-    while (!text.empty()) {
-        const bool is_hex = text.starts_with("\\x") && text.size() >= 4;
-        const auto byte = is_hex ? sys::parse_number<uint8_t>(text.substr(2, 2), 16) : std::nullopt;
-        raw += byte ? static_cast<char>(*byte) : text.front();
-        text.remove_prefix(byte ? 4 : text.starts_with("\\\\") ? 2 : 1);
-    }
-    return raw;
 }
 
 }  // namespace cleanstep::diagnose

@@ -19,7 +19,4 @@ void from_json(const nlohmann::json& json, Thread& thread);
 // A JSON array of diagnoses. Empty text holds none.
 Result<std::vector<Diagnosis>> parse_diagnoses(std::string_view text);
 
-// Undoes sys::printable().
-std::string from_printable(std::string_view text);
-
 }  // namespace cleanstep::diagnose

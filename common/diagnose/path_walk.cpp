@@ -32,8 +32,8 @@ Target walk_path(std::string_view path, const MountTable& table, const Stack& st
     std::vector<std::string> pending;
     push_names(path, pending);
     std::string reached;
-    bool blind =
-        false;  // below a name that may be a link, even a safe mount is reached through the unsafe one
+    // Below a name that may be a link, even a safe mount is reached through the unsafe one.
+    bool blind = false;
     for (int links = 0, names = 0; !pending.empty(); ++names) {
         if (links > max_links || names > max_names) return {std::string(path), {}, true};
         const std::string name = std::move(pending.back());

@@ -28,10 +28,9 @@ std::vector<Seen> choose_processes(std::span<const pid_t> pids, sys::Deadline de
     std::map<std::pair<int, std::string>, size_t> tally;
     for (const pid_t pid : pids) {
         if (seen.size() >= max_diagnoses && sys::has_passed(deadline)) break;
-        auto name = sys::read_proc_file(pid, "comm");
+        auto name = sys::read_name(pid);
         auto status = read_task_status(pid, pid);
         if (!name || !status) continue;
-        if (name->ends_with('\n')) name->pop_back();
         const size_t namesakes = tally[{urgency(*status), *name}]++;
         seen.push_back({pid, *std::move(name), *std::move(status), namesakes});
     }

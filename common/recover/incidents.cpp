@@ -44,10 +44,6 @@ void diagnose_into(const Pass& pass, state::Incident& incident, std::span<const 
 
 }  // namespace
 
-std::string count_processes(size_t count) {
-    return sys::format("{} process{}", count, count == 1 ? "" : "es");
-}
-
 state::Incident& record_abandoned(Pass& pass, const state::Lease& lease) {
     state::Incident& incident = open_incident(pass, lease);
     incident.trouble = Trouble::abandoned;
@@ -69,8 +65,9 @@ state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Inci
     const sys::Deadline half_time = sys::from_now(first_patience / 2);
     diagnose_into(pass, incident, pids, first_patience);
     if (sys::has_passed(half_time)) pass.hurried.push_back({&incident, {pids.begin(), pids.end()}});
-    const std::string what = trouble == Trouble::unkillable ? count_processes(pids.size()) + " would not end"
-                                                            : "its job has ended, and slurmstepd is blocked";
+    const std::string what = trouble == Trouble::unkillable
+                                 ? sys::counted(pids.size(), "process") + " would not end"
+                                 : "its job has ended, and slurmstepd is blocked";
     pass.ledger.note(incident, sys::format("{}: {}", what, incident.summary));
     return incident;
 }

@@ -18,7 +18,4 @@ void finish_diagnoses(const Pass& pass);
 
 void clear_incident(Pass& pass, state::Incident& incident, const std::string& how);
 
-// "1 process", "2 processes".
-std::string count_processes(size_t count);
-
 }  // namespace cleanstep::recover

@@ -77,13 +77,8 @@ bool is_manager_blocked(const state::Lease& lease) {
 }
 
 std::optional<pid_t> find_unkillable_program(const state::Lease& lease) {
-    // The tasks are children of the first thread, and the program is a child of the timer's.
-    for (const pid_t thread : sys::list_threads(lease.manager).value_or(std::vector<pid_t>{})) {
-        if (thread == lease.manager) continue;
-        const auto children = sys::list_children(lease.manager, thread);
-        if (children && !children->empty()) return children->front();
-    }
-    return std::nullopt;
+    const auto helpers = sys::list_children_of_other_threads(lease.manager);
+    return helpers && !helpers->empty() ? std::optional(helpers->front()) : std::nullopt;
 }
 
 Result<state::Lease> kill_remains(const state::Directory& state, const state::Lease& lease,

@@ -51,11 +51,11 @@ public:
         std::vector<pid_t> survivors = TRY(list_survivors(lease_));
         if (ledger_.is_dry_run()) {
             say(sys::format("would kill {} and remove the step's cgroups",
-                            count_processes(survivors.size())));
+                            sys::counted(survivors.size(), "process")));
         } else if (!survivors.empty()) {
             lease_ =
                 TRY(kill_remains(ledger_.directory(), lease_, pass_.controller.policy().unkillable_timeout));
-            if (is_abandoned) say("its job has ended: killed " + count_processes(survivors.size()));
+            if (is_abandoned) say("its job has ended: killed " + sys::counted(survivors.size(), "process"));
             // Those that can die do so at once, and those that were stuck together come free together.
             TRY(cgroup::await_exits(survivors, sys::from_now(is_stuck_already() ? 50ms : 500ms)));
             survivors = TRY(list_survivors(lease_));

@@ -72,8 +72,6 @@ private:
             clear_incident(pass_, *std::exchange(incident, nullptr),
                            "a new run of the job has taken over its cgroup");
         }
-        // A step that ends well removes its lease and then frees it, which can look like a free lease.
-        if (!held && incident == nullptr && !state::read_lease(ledger_.directory(), lease.id())) return {};
         return tend_step(pass_, lease, held ? Tenure::held : Tenure::free, incident);
     }
 

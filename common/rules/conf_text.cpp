@@ -99,9 +99,4 @@ std::optional<std::string_view> parse_include(std::string_view line) {
     return ends_word(line) ? std::optional(skip_spaces(line)) : std::nullopt;
 }
 
-std::string lower_case(std::string text) {
-    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    return text;
-}
-
 }  // namespace cleanstep::rules

@@ -31,6 +31,4 @@ std::optional<Assignment> parse_assignment(std::string_view line);
 // All that follows the word Include, if the line begins with it.
 std::optional<std::string_view> parse_include(std::string_view line);
 
-std::string lower_case(std::string text);
-
 }  // namespace cleanstep::rules

@@ -37,7 +37,7 @@ struct Reader {
         }
         const Assignment first = parse_assignment(line).value_or(Assignment{});
         if (sys::equal_ignoring_case(first.key, "ClusterName"))
-            cluster_name = lower_case(std::string(first.value));
+            cluster_name = sys::lower_case(std::string(first.value));
         config.settings.push_back({std::string(first.key), std::string(first.value), std::move(place), line});
         return {};
     }

@@ -1,13 +1,9 @@
 #include "common/rules/gather.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
-
+#include "common/cgroup/hierarchy.h"
 #include "common/rules/programs.h"
-#include "common/sys/file.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::rules {
@@ -22,20 +18,8 @@ void store(Result<Value> read, Value& target, Facts& facts) {
     }
 }
 
-bool is_file_system(const std::string& path, decltype(statfs::f_type) type) {
-    struct statfs file_system {};
-    return statfs(path.c_str(), &file_system) == 0 && file_system.f_type == type;
-}
-
-std::vector<std::string> freezer_controllers() {
-    const std::string membership = sys::read_file(AT_FDCWD, "/proc/self/cgroup").value_or("");
-    for (const std::string_view line : sys::split(membership, '\n')) {  // id:controllers:path
-        const auto fields = sys::split(line, ':');
-        if (fields.size() < 3) continue;
-        const auto controllers = sys::split(fields[1], ',');
-        if (std::ranges::count(controllers, "freezer") > 0) return {controllers.begin(), controllers.end()};
-    }
-    return {};
+bool is_mounted(const std::string& mountpoint, cgroup::Version version) {
+    return cgroup::is_mounted(cgroup::hierarchy_below(mountpoint, version));
 }
 
 }  // namespace
@@ -58,16 +42,15 @@ void add_plugstack(Facts& facts, const Files& files) {
 }
 
 void add_machine(Facts& facts, const Files& files) {
-    const std::string usual = "/sys/fs/cgroup";
+    using enum cgroup::Version;
     const std::string named = facts.cgroup.get("CgroupMountpoint").value;
-    const std::string& mountpoint = named.empty() ? usual : named;
+    const std::string mountpoint = named.empty() ? cgroup::usual_mountpoint : named;
     facts.machine = Machine{
-        .has_cgroup_v2 =
-            is_file_system(mountpoint, CGROUP2_SUPER_MAGIC) || is_file_system(usual, CGROUP2_SUPER_MAGIC),
-        .has_v1_freezer = is_file_system(mountpoint + "/freezer", CGROUP_SUPER_MAGIC),
-        .freezer_controllers = freezer_controllers(),
+        .has_cgroup_v2 = is_mounted(mountpoint, v2) || is_mounted(cgroup::usual_mountpoint, v2),
+        .has_v1_freezer = is_mounted(mountpoint, v1),
+        .freezer_controllers = cgroup::list_freezer_controllers(),
         .runs_systemd = access("/run/systemd/system", F_OK) == 0,
-        .slurmd_is_process_1 = sys::read_proc_file(1, "comm").value_or("") == "slurmd\n",
+        .slurmd_is_process_1 = sys::read_name(1).value_or("") == "slurmd",
         .sshd_pam = {},
     };
     store(read_pam_service("/etc/pam.d/sshd", files), facts.machine->sshd_pam, facts);

@@ -1,5 +1,4 @@
 // Whether slurmd will read the files, and load the plugins, as the admin meant.
-#include "common/rules/conf_text.h"
 #include "common/rules/rules.h"
 
 namespace cleanstep::rules {
@@ -37,7 +36,7 @@ Objections settings_invalid(const Facts& facts) {
 Objections plugin_name(const Facts& facts) {
     Objections objections;
     for (const Setting& setting : {facts.slurm.get("ProctrackType"), facts.slurm.get("TaskPlugin")}) {
-        const std::string lower = lower_case(setting.value);
+        const std::string lower = sys::lower_case(setting.value);
         if (lower == setting.value) continue;
         objections.push_back(object_to(setting, "Plugin names are in lower case, so slurmd will not start.",
                                        sys::format("Write {}.", excerpt(setting.key + "=" + lower))));

@@ -1,6 +1,7 @@
 #include "common/rules/rules.h"
 
 #include "common/rules/conf_text.h"
+#include "common/slurm/tracker_names.h"
 
 namespace cleanstep::rules {
 namespace {
@@ -20,7 +21,7 @@ std::string list_line(const Setting& list, std::string_view drop, std::string_vi
 
 Tracker tracker_of(const Facts& facts) {
     const std::string type = facts.slurm.get("ProctrackType").value;
-    if (type == "proctrack/lockedcgroup" || type == "proctrack/cgroup_locked") return Tracker::ours;
+    if (slurm::is_our_tracker(type)) return Tracker::ours;
     if (type == "proctrack/cgroup" || type.empty()) return Tracker::stock_cgroup;
     if (type == "proctrack/linuxproc" || type == "proctrack/pgid") return Tracker::escapable;
     return Tracker::other;

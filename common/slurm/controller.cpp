@@ -6,6 +6,7 @@
 #include <span>
 
 #include "common/slurm/client_config.h"
+#include "common/slurm/hostlist.h"
 
 namespace cleanstep::slurm {
 namespace {
@@ -74,11 +75,8 @@ uint32_t id_of(const slurm_job_info_t& job) {
 bool is_active_on(const slurm_job_info_t& job, const std::string& node) {
     const uint32_t base = job.job_state & JOB_STATE_BASE;
     if (base != JOB_RUNNING && base != JOB_SUSPENDED) return false;
-    auto* const nodes = job.nodes != nullptr ? slurm_hostlist_create(job.nodes) : nullptr;
-    if (nodes == nullptr) return true;  // when in doubt, kill nothing
-    const bool is_here = slurm_hostlist_find(nodes, node.c_str()) >= 0;
-    slurm_hostlist_destroy(nodes);
-    return is_here;
+    // When in doubt, kill nothing.
+    return job.nodes == nullptr || hostlist_has(job.nodes, node).value_or(true);
 }
 
 class RealController final : public Controller {

@@ -7,6 +7,8 @@ libcommon_a_SOURCES += \
 	common/slurm/daemon_api.h \
 	common/slurm/dialect.h \
 	common/slurm/entry.h \
+	common/slurm/hostlist.cpp \
+	common/slurm/hostlist.h \
 	common/slurm/in_force.cpp \
 	common/slurm/in_force.h \
 	common/slurm/log.cpp \
@@ -19,5 +21,6 @@ libcommon_a_SOURCES += \
 	common/slurm/spank.h \
 	common/slurm/thread.cpp \
 	common/slurm/thread.h \
+	common/slurm/tracker_names.h \
 	common/slurm/trial.cpp \
 	common/slurm/trial.h

@@ -1,13 +1,12 @@
 #include "common/slurm/thread.h"
 
-#include <unistd.h>
-
-#include <csignal>
 #include <memory>
 #include <vector>
 
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/entry.h"
+#include "common/sys/detachment.h"
+#include "common/sys/signals.h"
 
 namespace cleanstep::slurm {
 namespace {
@@ -23,8 +22,7 @@ struct Thread {
 // Only touched while slurmd starts up. The daemon has none left, so its own children start nothing.
 using Actions = std::vector<std::function<Result<>()>>;
 Actions* postponed = nullptr;
-unsigned forks_since_init = 0;
-pid_t first_child = 0;
+sys::Detachment daemonizing;
 
 void* run(void* argument) {
     const std::unique_ptr<Thread> thread(static_cast<Thread*>(argument));
@@ -33,11 +31,8 @@ void* run(void* argument) {
     return nullptr;
 }
 
-// Daemonising is fork, setsid, fork. The session tells it from other double forks during start-up.
 void run_postponed_if_daemon() {
-    if (postponed == nullptr) return;
-    if (++forks_since_init == 1) first_child = getpid();
-    if (forks_since_init != 2 || getsid(0) != first_child) return;
+    if (postponed == nullptr || !daemonizing.completes_with_this_fork()) return;
     const std::unique_ptr<Actions> actions(std::exchange(postponed, nullptr));
     for (const auto& action : *actions) guarded(action);
 }
@@ -46,10 +41,7 @@ void run_postponed_if_daemon() {
 
 Result<> start_thread(const char* name, ThreadBody body) {
     auto thread = std::make_unique<Thread>(Thread{name, std::move(body)});
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const sys::SignalsBlocked inherited_mask;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -57,7 +49,7 @@ Result<> start_thread(const char* name, ThreadBody body) {
     pthread_t id{};
     const int code = pthread_create(&id, &attributes, run, thread.get());
     pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
     if (code != 0) return fail_with_cause(code, sys::format("cannot start the thread {}", name));
     std::ignore = thread.release();
     return {};

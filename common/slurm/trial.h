@@ -25,7 +25,4 @@ Result<Trial> try_slurm_conf(std::string_view text);
 // The cgroup.conf beside this file. It yields no values.
 Result<Trial> try_cgroup_conf(const std::string& slurm_conf);
 
-// `hosts` is like "gpu[01-16],login". It may exit if they are malformed.
-bool hostlist_has(const std::string& hosts, const std::string& host);
-
 }  // namespace cleanstep::slurm

@@ -3,14 +3,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
+#include "common/sys/file.h"
+
 namespace cleanstep::state {
 namespace {
 
 Result<sys::Fd> open_private(int parent, const std::string& path) {
     sys::Fd directory = TRY(sys::open_at(parent, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
-    struct stat status {};
-    if (fstat(directory.get(), &status) != 0) return fail_errno("cannot examine {}", sys::printable(path));
-    if ((status.st_uid != 0 && status.st_uid != getuid()) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    if (!TRY(sys::is_trustworthy(directory.get()))) {
         return fail(EPERM, "{} must belong to root, and only root may write it", sys::printable(path));
     }
     return directory;
@@ -44,6 +46,15 @@ Result<Directory> Directory::open(const std::string& path) {
 
 Result<sys::Fd> Directory::subdirectory(const std::string& name) const {
     return make_private(fd(), name);
+}
+
+Result<std::vector<std::string>> Directory::list(const std::string& subdirectory) const {
+    auto names = sys::list_directory(fd(), subdirectory);
+    if (!names && names.error().is_gone()) return std::vector<std::string>{};
+    if (!names) return names;
+    std::erase_if(*names, sys::is_unfinished);
+    std::ranges::sort(*names);
+    return names;
 }
 
 Result<sys::Flock> Directory::lock_user(uid_t user, sys::Deadline deadline) const {

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/sys/lock.h"
 
@@ -23,6 +24,9 @@ public:
 
     // Makes it if need be.
     Result<sys::Fd> subdirectory(const std::string& name) const;
+
+    // The sorted names in it, without unfinished files. None if it does not exist.
+    Result<std::vector<std::string>> list(const std::string& subdirectory) const;
 
     // Held while the cgroups of one of this user's steps are made or removed, and while a sweep checks a
     // lease and kills. It is per user because on v1 a user's jobs share a parent. Never wait for a process

@@ -1,7 +1,5 @@
 #include "common/state/held_script.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -21,12 +19,9 @@ std::string path_of(pid_t pid) {
     return sys::format("{}/{}", subdirectory, pid);
 }
 
-Result<std::vector<pid_t>> list_records(const Directory& state) {
+Result<std::vector<pid_t>> list_scripts(const Directory& state) {
     std::vector<pid_t> pids;
-    const auto names = sys::list_directory(state.fd(), subdirectory);
-    if (!names && names.error().is_gone()) return pids;
-    if (!names) return Failure(names.error());
-    for (const std::string& name : *names) {
+    for (const std::string& name : TRY(state.list(subdirectory))) {
         if (const auto pid = sys::parse_number<pid_t>(name)) pids.push_back(*pid);
     }
     return pids;
@@ -110,14 +105,13 @@ Result<> write_held_script(const Directory& state, const HeldScript& script) {
 }
 
 Result<> remove_held_script(const Directory& state, pid_t pid) {
-    if (unlinkat(state.fd(), path_of(pid).c_str(), 0) == 0) return {};
-    return unless_gone(fail_errno("cannot remove the record of script {}", pid));
+    return sys::remove_file(state.fd(), path_of(pid));
 }
 
 Result<std::vector<HeldScript>> read_held_scripts(const Directory& state) {
     const std::string boot_id = TRY(sys::read_boot_id());
     std::vector<HeldScript> scripts;
-    for (const pid_t pid : TRY(list_records(state))) {
+    for (const pid_t pid : TRY(list_scripts(state))) {
         if (auto script = read_if_current(state, pid, boot_id)) scripts.push_back(std::move(*script));
     }
     std::ranges::sort(scripts, {},
@@ -128,7 +122,7 @@ Result<std::vector<HeldScript>> read_held_scripts(const Directory& state) {
 Result<> prune_held_scripts(const Directory& state) {
     const std::string boot_id = TRY(sys::read_boot_id());
     Result<> outcome;
-    for (const pid_t pid : TRY(list_records(state))) {
+    for (const pid_t pid : TRY(list_scripts(state))) {
         if (!read_if_current(state, pid, boot_id))
             keep_first_failure(outcome, remove_held_script(state, pid));
     }

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
 #include "common/sys/file.h"
@@ -11,15 +10,9 @@ namespace cleanstep::state {
 namespace {
 
 constexpr size_t largest_lease = 16384;
-constexpr std::string_view unfinished_suffix = ".tmp";
 
 std::string path_of(const std::string& id) {
     return sys::format("{}/{}", leases_subdirectory, id);
-}
-
-Result<> remove_file(int directory, const std::string& path) {
-    if (unlinkat(directory, path.c_str(), 0) == 0) return {};
-    return unless_gone(fail_errno("cannot remove lease {}", sys::printable(path)));
 }
 
 Result<Lease> load(int file, const std::string& id) {
@@ -28,12 +21,18 @@ Result<Lease> load(int file, const std::string& id) {
     return lease;
 }
 
+Result<FoundLease> read_once(const Directory& state, const std::string& id) {
+    const sys::Fd file = TRY(sys::open_at(state.fd(), path_of(id), O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+    const bool held = TRY(sys::has_process_lock(file.get()));
+    return FoundLease{id, load(file.get(), id), held};
+}
+
 }  // namespace
 
 Result<HeldLease> HeldLease::take(const Directory& state, const Lease& lease) {
     // Nobody may see the file before it is locked and whole.
     sys::Fd directory = TRY(state.subdirectory(leases_subdirectory));
-    const std::string unfinished = lease.id() + std::string(unfinished_suffix);
+    const std::string unfinished = lease.id() + std::string(sys::unfinished_suffix);
     sys::Fd file = TRY(sys::open_at(directory.get(), unfinished, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW));
     HeldLease held(std::move(directory), lease.id(), std::move(file));
 
@@ -56,23 +55,19 @@ Result<> HeldLease::update(const Lease& lease) const {
 }
 
 Result<> HeldLease::remove() const {
-    return remove_file(directory_.get(), id_);
+    return sys::remove_file(directory_.get(), id_);
 }
 
 Result<FoundLease> read_lease(const Directory& state, const std::string& id) {
-    const sys::Fd file = TRY(sys::open_at(state.fd(), path_of(id), O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
-    const bool held = TRY(sys::has_process_lock(file.get()));
-    return FoundLease{id, load(file.get(), id), held};
+    auto found = read_once(state, id);
+    // For an instant, a lease looks free as its step ends well, and damaged as it changes phase.
+    if (found && (!found->held || !found->lease)) return read_once(state, id);
+    return found;
 }
 
 Result<std::vector<FoundLease>> read_leases(const Directory& state) {
     std::vector<FoundLease> leases;
-    auto ids = sys::list_directory(state.fd(), leases_subdirectory);
-    if (!ids && ids.error().is_gone()) return leases;
-    if (!ids) return Failure(ids.error());
-    std::ranges::sort(*ids);
-    for (const std::string& id : *ids) {
-        if (id.ends_with(unfinished_suffix)) continue;
+    for (const std::string& id : TRY(state.list(leases_subdirectory))) {
         if (auto found = read_lease(state, id)) {
             leases.push_back(std::move(*found));
         } else if (!found.error().is_gone()) {
@@ -84,7 +79,7 @@ Result<std::vector<FoundLease>> read_leases(const Directory& state) {
 }
 
 Result<> remove_lease(const Directory& state, const std::string& id) {
-    return remove_file(state.fd(), path_of(id));
+    return sys::remove_file(state.fd(), path_of(id));
 }
 
 }  // namespace cleanstep::state

@@ -1,5 +1,4 @@
 // Incidents, counters and custody on disk. Each file is replaced whole, so a reader needs no lock.
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -20,14 +19,9 @@ Result<Record> load(const Directory& state, const std::string& path, Result<Reco
     return record;
 }
 
-Result<> remove_file(int directory, const std::string& path) {
-    if (unlinkat(directory, path.c_str(), 0) == 0) return {};
-    return unless_gone(fail_errno("cannot remove {}", sys::printable(path)));
-}
-
 Result<> append_incidents(const Directory& state, const char* subdirectory,
                           std::vector<FoundIncident>& found) {
-    for (const std::string& name : TRY(list_records(state, subdirectory))) {
+    for (const std::string& name : TRY(state.list(subdirectory))) {
         std::string path = sys::format("{}/{}", subdirectory, name);
         auto incident = load(state, path, parse_incident);
         if (incident || !incident.error().is_gone()) found.push_back({std::move(path), std::move(incident)});
@@ -40,9 +34,9 @@ std::string_view file_name(const FoundIncident& found) {
 }
 
 Result<> prune(const Directory& state, int history) {
-    const std::vector<std::string> names = TRY(list_records(state, history_subdirectory));
+    const std::vector<std::string> names = TRY(state.list(history_subdirectory));
     for (size_t oldest = 0; oldest + kept_incidents < names.size(); ++oldest) {
-        TRY(remove_file(history, names[oldest]));
+        TRY(sys::remove_file(history, names[oldest]));
     }
     return {};
 }
@@ -101,7 +95,7 @@ Result<> save_custody(const Directory& state, const Custody& custody) {
 }
 
 Result<> remove_custody(const Directory& state) {
-    return remove_file(state.fd(), custody_file);
+    return sys::remove_file(state.fd(), custody_file);
 }
 
 }  // namespace cleanstep::state

@@ -1,11 +1,9 @@
 #include "common/state/settings.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "common/sys/file.h"
 #include "common/sys/spelling.h"
@@ -65,8 +63,8 @@ Result<> read_value(std::string_view text, std::string& program) {
 
 // Adds to the list, so that a long one can take several lines.
 Result<> read_value(std::string_view text, std::vector<std::string>& list) {
-    std::string words;
-    for (const unsigned char c : text) words += std::isblank(c) ? ',' : static_cast<char>(std::tolower(c));
+    std::string words = sys::lower_case(std::string(text));
+    for (const char blank : blanks) std::ranges::replace(words, blank, ',');
     for (const std::string_view word : sys::split(words, ',')) list.emplace_back(word);
     return {};
 }
@@ -121,7 +119,7 @@ Result<> apply_pair(Settings& settings, std::string_view pair, const SettingSour
         keys.push_back(key);
         if (sys::equal_ignoring_case(key, typed)) outcome = assign(key, setting, text, source);
     });
-    if (outcome) return *outcome;
+    if (outcome) return *std::move(outcome);
     return fail(EINVAL, "unknown key {}; the nearest is {}", quote(typed), sys::nearest_word(typed, keys));
 }
 
@@ -139,7 +137,7 @@ Result<std::string> read_trusted(const std::string& path) {
     struct stat status {};
     if (fstat(file.get(), &status) != 0) return fail_errno("cannot examine it");
     if (!S_ISREG(status.st_mode)) return fail(EINVAL, "not a regular file");
-    if ((status.st_uid != 0 && status.st_uid != getuid()) || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    if (!TRY(sys::is_trustworthy(file.get()))) {
         return fail(EPERM, "refused, because others than root can write it; chown root and chmod go-w");
     }
     return sys::read_all(file.get(), largest_file);

@@ -32,7 +32,7 @@ Result<bool> is_warden_running(const Directory& state) {
 }
 
 bool has_unfinished_business(const Directory& state) {
-    const auto open = list_records(state, open_subdirectory);
+    const auto open = state.list(open_subdirectory);
     return !open || !open->empty() || faccessat(state.fd(), custody_file, F_OK, 0) == 0;
 }
 
@@ -45,27 +45,18 @@ Result<> set_aside(const Directory& state, const std::string& path) {
 }
 
 Result<std::vector<std::string>> list_set_aside(const Directory& state) {
-    return list_records(state, damaged_subdirectory);
+    return state.list(damaged_subdirectory);
 }
 
 void remove_unfinished_records(const Directory& state) {
     for (const char* const folder : {".", open_subdirectory}) {
         for (const std::string& name :
              sys::list_directory(state.fd(), folder).value_or(std::vector<std::string>{})) {
-            if (name.ends_with(".tmp") && name.find(".json.") != std::string::npos) {
+            if (sys::is_unfinished(name) && name.find(".json.") != std::string::npos) {
                 unlinkat(state.fd(), sys::format("{}/{}", folder, name).c_str(), 0);
             }
         }
     }
-}
-
-Result<std::vector<std::string>> list_records(const Directory& state, const std::string& subdirectory) {
-    auto names = sys::list_directory(state.fd(), subdirectory);
-    if (!names && names.error().is_gone()) return std::vector<std::string>{};
-    if (!names) return names;
-    std::erase_if(*names, [](const std::string& name) { return name.ends_with(".tmp"); });
-    std::ranges::sort(*names);
-    return names;
 }
 
 }  // namespace cleanstep::state

@@ -26,7 +26,4 @@ Result<std::vector<std::string>> list_set_aside(const Directory& state);
 // Those that a killed sweep was writing. Only for the holder of the sweep's lock.
 void remove_unfinished_records(const Directory& state);
 
-// The sorted names in a subdirectory, without unfinished files. None if it does not exist.
-Result<std::vector<std::string>> list_records(const Directory& state, const std::string& subdirectory);
-
 }  // namespace cleanstep::state

@@ -8,6 +8,7 @@
 
 #include "common/sys/file.h"
 #include "common/sys/kernel.h"
+#include "common/sys/signals.h"
 
 namespace cleanstep::sys {
 namespace {
@@ -24,9 +25,7 @@ void keep_only(int output) {
 // SIGALRM's default action is fatal, so it also ends a killable wait in the kernel.
 void die_after(Deadline deadline) {
     signal(SIGALRM, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
+    unblock_signals();
     const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - Clock::now()).count();
     alarm(static_cast<unsigned>(std::max<int64_t>(left, 0)) + 1);
 }
@@ -58,19 +57,15 @@ Result<DisposableOutput> collect(int input, Deadline deadline) {
 }  // namespace
 
 Result<DisposableOutput> run_disposable(const std::function<void(int output)>& work, Deadline deadline) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
-    const Fd input(ends[0]);
-    {
-        const Fd output(ends[1]);
-        const pid_t middle = fork();
-        if (middle < 0) return fail_errno("cannot start a helper process");
-        if (middle == 0) work_as_orphan(work, output.get(), deadline);
-        int status = 0;
-        TEMP_FAILURE_RETRY(waitpid(middle, &status, 0));
-        if (status != 0) return fail_with_cause(WEXITSTATUS(status), "cannot start a helper process");
-    }
-    return collect(input.get(), deadline);
+    Pipe pipe = TRY(make_pipe());
+    const pid_t middle = fork();
+    if (middle < 0) return fail_errno("cannot start a helper process");
+    if (middle == 0) work_as_orphan(work, pipe.write_end.get(), deadline);
+    pipe.write_end = Fd();
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(middle, &status, 0));
+    if (status != 0) return fail_with_cause(WEXITSTATUS(status), "cannot start a helper process");
+    return collect(pipe.read_end.get(), deadline);
 }
 
 }  // namespace cleanstep::sys

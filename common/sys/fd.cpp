@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 namespace cleanstep::sys {
 
@@ -16,6 +17,12 @@ Result<Fd> open_at(int directory, const std::string& path, int flags, mode_t mod
     Fd fd(static_cast<int>(TEMP_FAILURE_RETRY(openat(directory, path.c_str(), flags | O_CLOEXEC, mode))));
     if (!fd) return fail_errno("cannot open {}", printable(path));
     return fd;
+}
+
+Result<Pipe> make_pipe() {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+    return Pipe{Fd(ends[0]), Fd(ends[1])};
 }
 
 Result<bool> poll_until(std::span<pollfd> fds, Deadline deadline) {

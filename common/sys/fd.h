@@ -38,6 +38,14 @@ inline Result<Fd> open_directory(int directory, const std::string& path) {
     return open_at(directory, path, O_RDONLY | O_DIRECTORY);
 }
 
+struct Pipe {
+    Fd read_end;
+    Fd write_end;
+};
+
+// Close-on-exec too.
+Result<Pipe> make_pipe();
+
 // True once a descriptor is ready, false at the deadline. Deadline::max() waits for ever.
 Result<bool> poll_until(std::span<pollfd> fds, Deadline deadline);
 Result<bool> poll_until(int fd, short events, Deadline deadline);

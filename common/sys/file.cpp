@@ -67,7 +67,7 @@ Result<> write_file(int directory, const std::string& path, std::string_view tex
 }
 
 Result<> replace_file(int directory, const std::string& path, std::string_view text, mode_t mode) {
-    const std::string temporary = sys::format("{}.{}.tmp", path, thread_id());
+    const std::string temporary = sys::format("{}.{}{}", path, thread_id(), unfinished_suffix);
     unlinkat(directory, temporary.c_str(), 0);
     Result<> outcome = write_to_disk(directory, temporary, text, mode);
     if (outcome && renameat(directory, temporary.c_str(), directory, path.c_str()) != 0) {
@@ -76,6 +76,17 @@ Result<> replace_file(int directory, const std::string& path, std::string_view t
     if (outcome) return {};
     unlinkat(directory, temporary.c_str(), 0);
     return about(path, outcome.error());
+}
+
+Result<> remove_file(int directory, const std::string& path) {
+    if (unlinkat(directory, path.c_str(), 0) == 0) return {};
+    return unless_gone(fail_errno("cannot remove {}", printable(path)));
+}
+
+Result<bool> is_trustworthy(int fd) {
+    struct stat status {};
+    if (fstat(fd, &status) != 0) return fail_errno("cannot learn a file's owner");
+    return (status.st_uid == 0 || status.st_uid == getuid()) && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 Result<std::vector<std::string>> list_directory(int directory, const std::string& path, Entries which) {

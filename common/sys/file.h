@@ -20,9 +20,22 @@ Result<> write_all(int fd, std::string_view text);
 // For control files of the kernel, which already exist.
 Result<> write_file(int directory, const std::string& path, std::string_view text);
 
-// Readers, and the disk after a crash, hold the old text or the new. The temporary file beside it
-// ends in ".tmp".
+// Ends the name of a file that is still being written.
+inline constexpr std::string_view unfinished_suffix = ".tmp";
+
+inline bool is_unfinished(std::string_view name) {
+    return name.ends_with(unfinished_suffix);
+}
+
+// Readers, and the disk after a crash, hold the old text or the new. It is written beside the old, under an
+// unfinished name.
 Result<> replace_file(int directory, const std::string& path, std::string_view text, mode_t mode = 0600);
+
+// Succeeds if it is gone already.
+Result<> remove_file(int directory, const std::string& path);
+
+// False if anyone but root, or the user we run as, could change it.
+Result<bool> is_trustworthy(int fd);
 
 enum class Entries { all, directories };
 

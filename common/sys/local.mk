@@ -3,6 +3,7 @@ libcommon_a_SOURCES += \
 	common/sys/blocked_call.h \
 	common/sys/clock.cpp \
 	common/sys/clock.h \
+	common/sys/detachment.h \
 	common/sys/disposable.cpp \
 	common/sys/disposable.h \
 	common/sys/fd.cpp \
@@ -23,6 +24,7 @@ libcommon_a_SOURCES += \
 	common/sys/result.h \
 	common/sys/shell.cpp \
 	common/sys/shell.h \
+	common/sys/signals.h \
 	common/sys/spelling.cpp \
 	common/sys/spelling.h \
 	common/sys/text.cpp \

@@ -95,6 +95,23 @@ Result<std::vector<pid_t>> list_children(pid_t pid, pid_t thread) {
     return children;
 }
 
+Result<std::vector<pid_t>> list_children_of_other_threads(pid_t pid) {
+    std::vector<pid_t> all;
+    for (const pid_t thread : TRY(list_threads(pid))) {
+        if (thread == pid) continue;
+        const auto children = list_children(pid, thread);
+        if (!children && !children.error().is_gone()) return Failure(children.error());
+        if (children) all.insert(all.end(), children->begin(), children->end());
+    }
+    return all;
+}
+
+Result<std::string> read_name(pid_t pid) {
+    std::string name = TRY(read_proc_file(pid, "comm"));
+    if (name.ends_with('\n')) name.pop_back();
+    return name;
+}
+
 Result<std::string> read_boot_id() {
     return std::string(trim(TRY(read_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id"))));
 }

@@ -51,6 +51,13 @@ Result<std::vector<pid_t>> list_threads(pid_t pid);
 // The children of one thread: those it forked, and on the first thread the adopted ones too.
 Result<std::vector<pid_t>> list_children(pid_t pid, pid_t thread);
 
+// The children of every thread but the first. In slurmstepd those are its own helpers, such as
+// UnkillableStepProgram, since the first thread forks the tasks and scripts.
+Result<std::vector<pid_t>> list_children_of_other_threads(pid_t pid);
+
+// Hostile text. Unlike the name in stat, reading it never blocks.
+Result<std::string> read_name(pid_t pid);
+
 Result<std::string> read_boot_id();
 
 }  // namespace cleanstep::sys

@@ -21,6 +21,12 @@ struct Error {
 template <typename Value = void>
 struct [[nodiscard]] Result : tl::expected<Value, Error> {
     using tl::expected<Value, Error>::expected;
+
+    // Move only: tl::expected copies inside a noexcept function, so running out of memory would abort.
+    Result() = default;
+    Result(Result&&) noexcept = default;
+    Result& operator=(Result&&) noexcept = default;
+    ~Result() = default;
 };
 
 using Failure = tl::unexpected<Error>;

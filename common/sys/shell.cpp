@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "common/sys/kernel.h"
+#include "common/sys/signals.h"
 
 namespace cleanstep::sys {
 namespace {
@@ -32,22 +33,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
     close_from(first_other);
 
     for (int number = 1; number < NSIG; ++number) signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, nullptr);
+    unblock_signals();
     execve("/bin/sh", arguments, environment);
     _exit(127);
 }
 
 // Not posix_spawn, which cannot close the other descriptors before glibc 2.34.
 pid_t start_shell(const std::array<int, 3>& streams, char* const* arguments, char* const* environment) {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const SignalsBlocked while_memory_is_shared;
     const pid_t shell = vfork();
     if (shell == 0) become_shell(streams, arguments, environment);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return shell;
 }
 

@@ -1,5 +1,5 @@
-// Keeps libstdc++'s locales, half of a plugin's size, out of every slurmstepd. Releases of fmt differ in the
-// name.
+// Keeps libstdc++'s locales, half of a plugin's size, out of every slurmstepd.
+// Releases of fmt differ in the name of the switch.
 #define FMT_STATIC_THOUSANDS_SEPARATOR ','
 #define FMT_USE_LOCALE 0
 
@@ -9,6 +9,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace cleanstep::sys {
 
@@ -28,6 +29,27 @@ std::string printable(std::string_view text) {
         }
     }
     return safe;
+}
+
+std::string from_printable(std::string_view text) {
+    std::string raw;
+    while (!text.empty()) {
+        const bool is_hex = text.starts_with("\\x") && text.size() >= 4;
+        const auto byte = is_hex ? parse_number<uint8_t>(text.substr(2, 2), 16) : std::nullopt;
+        raw += byte ? static_cast<char>(*byte) : text.front();
+        text.remove_prefix(byte ? 4 : text.starts_with("\\\\") ? 2 : 1);
+    }
+    return raw;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+    const std::string_view plural = noun.ends_with('s') ? "es" : "s";
+    return sys::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
+std::string lower_case(std::string text) {
+    for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    return text;
 }
 
 std::string_view trim(std::string_view text) {

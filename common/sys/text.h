@@ -23,6 +23,14 @@ std::string format(fmt::format_string<Args...> pattern, Args&&... args) {
 // ASCII, with every other byte written as \xNN and a backslash doubled.
 std::string printable(std::string_view text);
 
+// Undoes printable().
+std::string from_printable(std::string_view text);
+
+// "1 step", "2 steps", "2 processes".
+std::string counted(size_t count, std::string_view noun);
+
+std::string lower_case(std::string text);
+
 std::string_view trim(std::string_view text);
 
 // The non-empty pieces between separators.

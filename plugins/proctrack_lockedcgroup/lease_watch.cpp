@@ -7,7 +7,7 @@
 #include <set>
 
 #include "common/recover/timing.h"
-#include "common/state/upkeep.h"
+#include "common/sys/file.h"
 
 namespace cleanstep::tracker {
 
@@ -35,24 +35,21 @@ Result<> LeaseWatch::take_in_changes() {
         if ((event->mask & (IN_IGNORED | IN_MOVE_SELF)) != 0)
             return fail(ENOENT, "the folder of leases is gone");
         if ((event->mask & IN_Q_OVERFLOW) != 0) TRY(refresh_all());
-        if (event->len != 0 && !std::string_view(event->name).ends_with(".tmp")) changed.emplace(event->name);
+        if (event->len != 0 && !sys::is_unfinished(event->name)) changed.emplace(event->name);
     }
     for (const std::string& id : changed) refresh(id);
     return {};
 }
 
 Result<> LeaseWatch::refresh_all() {
-    std::vector<std::string> ids = TRY(state::list_records(*state_, state::leases_subdirectory));
+    std::vector<std::string> ids = TRY(state_->list(state::leases_subdirectory));
     for (const auto& entry : leases_) ids.push_back(entry.first);
     for (const std::string& id : ids) refresh(id);
     return {};
 }
 
 void LeaseWatch::refresh(const std::string& id) {
-    auto found = state::read_lease(*state_, id);
-    // A step that ends well removes its lease and then frees it, which can look like a free lease.
-    if (found && !found->held) found = state::read_lease(*state_, id);
-
+    const auto found = state::read_lease(*state_, id);
     Known& known = leases_[id];
     Known now;
     if (found && found->lease) now.lease = *found->lease;

@@ -12,18 +12,6 @@
 namespace cleanstep::tracker {
 namespace {
 
-// The main thread forks tasks and scripts, and is the one that adopts orphans.
-Result<std::set<pid_t>> list_helpers() {
-    std::set<pid_t> helpers;
-    for (const pid_t thread : TRY(sys::list_threads(getpid()))) {
-        if (thread == getpid()) continue;
-        const auto children = sys::list_children(getpid(), thread);
-        if (!children && !children.error().is_gone()) return Failure(children.error());
-        if (children) helpers.insert(children->begin(), children->end());
-    }
-    return helpers;
-}
-
 // The child of slurmstepd that this process is, or descends from.
 Result<std::optional<pid_t>> find_branch(pid_t pid) {
     constexpr int most_generations = 1000;
@@ -57,7 +45,8 @@ Result<std::vector<pid_t>> kill_script_leftovers(const cgroup::Tree& home, uid_t
     // On a kernel that does not list children, a helper cannot be told from a leftover.
     if (members.empty() || access("/proc/thread-self/children", F_OK) != 0) return killed;
 
-    const std::set<pid_t> helpers = TRY(list_helpers());
+    const std::vector<pid_t> listed = TRY(sys::list_children_of_other_threads(getpid()));
+    const std::set<pid_t> helpers(listed.begin(), listed.end());
     for (const pid_t pid : members) {
         const auto leftover = is_leftover(pid, helpers, is_shared, job_user);
         if (!leftover && !leftover.error().is_gone()) return Failure(leftover.error());

@@ -13,24 +13,21 @@ namespace {
 constexpr size_t longest_line = 8192;
 
 // In the background of a shell, since executing the command directly would wait for the file system that
-// it is installed on.
-Result<> spawn_detached(SweepCommand command, int output) {
+// it is installed on. Yields its output.
+Result<sys::Fd> spawn_detached(SweepCommand command) {
+    sys::Pipe pipe = TRY(sys::make_pipe());
+    const int output = pipe.write_end.get();
     command.arguments.insert(command.arguments.begin(), {"sh", "-c", "\"$@\" &", "sh"});
-    const auto started =
-        sys::run_shell({std::move(command.arguments), std::move(command.environment), {-1, output, output}});
-    if (started) return {};
-    return fail(started.error().code, "cannot start a sweep: {}", started.error().message);
+    TRY(sys::run_shell({std::move(command.arguments), std::move(command.environment), {-1, output, output}}));
+    return std::move(pipe.read_end);
 }
 
 }  // namespace
 
 Result<SweepRun> SweepRun::start(const SweepCommand& command) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot start a sweep");
-    SweepRun run{sys::Fd(ends[0])};
-    const sys::Fd write_end(ends[1]);
-    TRY(spawn_detached(command, write_end.get()));
-    return run;
+    auto output = spawn_detached(command);
+    if (!output) return fail(output.error().code, "cannot start a sweep: {}", output.error().message);
+    return SweepRun(std::move(*output));
 }
 
 bool SweepRun::take_in_line(std::string_view line) {

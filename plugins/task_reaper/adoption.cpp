@@ -24,10 +24,6 @@ bool main_thread_is_pausing() {
 
 }  // namespace
 
-bool tracker_allows_adoption(std::string_view tracker) {
-    return tracker.ends_with("lockedcgroup") || tracker.ends_with("cgroup_locked");
-}
-
 Result<std::shared_ptr<Adoption>> Adoption::begin(cs_step* step) {
     const cs_step_facts facts = cs_step_describe(step);
     std::shared_ptr<Adoption> adoption(new Adoption);

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <memory>
-#include <string_view>
 #include <vector>
 
 #include "common/slurm/private_api.h"
@@ -11,9 +10,6 @@
 #include "plugins/task_reaper/children.h"
 
 namespace cleanstep::reaper {
-
-// Slurm's own trackers would send an adopted orphan a task's signals, or wait for its zombie.
-bool tracker_allows_adoption(std::string_view tracker);
 
 // slurmstepd as the subreaper of one batch or numbered step.
 //

@@ -1,9 +1,5 @@
 #include "plugins/task_reaper/drain.h"
 
-#include <unistd.h>
-
-#include <array>
-
 #include "common/sys/shell.h"
 
 namespace cleanstep::reaper {
@@ -16,17 +12,13 @@ constexpr const char* drain_script =
 }  // namespace
 
 Result<sys::Fd> start_drain(int pipe) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
-    const sys::Fd gate(ends[0]);
-    sys::Fd latch(ends[1]);
-
+    sys::Pipe gate = TRY(sys::make_pipe());
     TRY(sys::run_shell({
         .arguments = {"cleanstep-drain", "-c", drain_script},
         .environment = {"PATH=/usr/bin:/bin"},
-        .streams = {pipe, -1, gate.get()},
+        .streams = {pipe, -1, gate.read_end.get()},
     }));
-    return latch;
+    return std::move(gate.write_end);
 }
 
 }  // namespace cleanstep::reaper

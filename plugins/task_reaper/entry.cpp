@@ -3,9 +3,11 @@
 #include "common/slurm/entry.h"
 
 #include "common/slurm/daemon_api.h"
+#include "common/slurm/tracker_names.h"
 #include "common/state/held_script.h"
 #include "common/state/settings.h"
 #include "plugins/task_reaper/adoption.h"
+#include "plugins/task_reaper/descriptor_leak.h"
 #include "plugins/task_reaper/fork_hooks.h"
 
 using namespace cleanstep;
@@ -25,14 +27,20 @@ std::string_view tracker() {
     return cs_proctrack_type() != nullptr ? cs_proctrack_type() : "";
 }
 
+// Slurm's own trackers would send an adopted orphan a task's signals, or wait for its zombie.
+bool may_adopt() {
+    return slurm::is_our_tracker(tracker());
+}
+
 Result<> start_in_slurmd() {
-    if (!reaper::tracker_allows_adoption(tracker())) {
+    if (!may_adopt()) {
         slurm::log_info(
             "task/reaper adopts no orphans under {}, which would mistake them; it needs "
             "ProctrackType=proctrack/lockedcgroup for that. Prologs and epilogs are still watched",
             sys::printable(tracker()));
     }
     for (const auto& problem : state::load_settings().problems) slurm::log_error("{}", problem.describe());
+    TRY(reaper::stop_descriptor_leak());
     TRY(reaper::watch_forks_of_slurmd());
     const auto directory =
         state::Directory::open(state::Directory::path_for(cs_spool_directory(), cs_node_name()));
@@ -41,7 +49,7 @@ Result<> start_in_slurmd() {
 
 int before_task_runs(cs_step* step, uint32_t task) {
     return never_failing([&]() -> Result<> {
-        if (!reaper::tracker_allows_adoption(tracker())) return {};
+        if (!may_adopt()) return {};
         if (!cs_step_is_ours(step)) return fail(EINVAL, "task/reaper was built for another Slurm");
         const cs_step_facts facts = cs_step_describe(step);
         if (!facts.is_extern && task + 1 == facts.task_count) adoption = TRY(reaper::Adoption::begin(step));

@@ -6,7 +6,6 @@
 
 #include "common/slurm/entry.h"
 #include "common/slurm/thread.h"
-#include "common/sys/file.h"
 #include "common/sys/kernel.h"
 #include "plugins/task_reaper/interrupt.h"
 #include "plugins/task_reaper/recent_forks.h"
@@ -16,8 +15,6 @@ namespace {
 
 // Children inherit the handlers, and must not act as their parent.
 std::atomic<pid_t> watched_process;
-pid_t first_child = 0;
-unsigned generation = 0;
 
 RecentForks& recent_forks() {
     static RecentForks& instance = *new RecentForks;
@@ -34,28 +31,11 @@ void after_fork_in_parent() {
     errno = saved;
 }
 
-// To launch a slurmstepd, slurmd forks, calls setsid, forks again and sets close-on-exec, but only on
-// descriptors below 256. The rest reach the job's tasks, and among them are the pipes of other jobs' scripts.
-void stop_descriptor_leak() {
-    if (watched_process == 0) return;
-    if (++generation == 1) first_child = getpid();
-    if (generation != 2 || getsid(0) != first_child) return;
-    slurm::guarded([]() -> Result<> {
-        constexpr int first_leaked = 256;
-        for (const auto& name :
-             sys::list_directory(AT_FDCWD, "/proc/self/fd").value_or(std::vector<std::string>{})) {
-            const int fd = sys::parse_number<int>(name).value_or(0);
-            if (fd >= first_leaked) fcntl(fd, F_SETFD, FD_CLOEXEC);
-        }
-        return {};
-    });
-}
-
-Result<> install(void (*in_child)()) {
+Result<> install() {
     static bool installed = false;
     if (std::exchange(installed, true)) return {};
     TRY(enable_interrupts());
-    const int code = pthread_atfork(nullptr, after_fork_in_parent, in_child);
+    const int code = pthread_atfork(nullptr, after_fork_in_parent, nullptr);
     if (code != 0) return fail_with_cause(code, "cannot install a fork handler");
     return {};
 }
@@ -70,12 +50,12 @@ Result<> watch_this_process() {
 }  // namespace
 
 Result<> watch_forks_of_slurmd() {
-    TRY(install(stop_descriptor_leak));
+    TRY(install());
     return slurm::run_in_slurmd(watch_this_process);
 }
 
 Result<> watch_forks_of_extern_step() {
-    TRY(install(nullptr));
+    TRY(install());
     return watch_this_process();
 }
 

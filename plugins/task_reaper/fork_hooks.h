@@ -5,7 +5,7 @@
 // Slurm calls no task plugin before a prolog or epilog, but it must fork to run one.
 namespace cleanstep::reaper {
 
-// For init(). Also keeps the pipes of running scripts out of each new slurmstepd.
+// For init().
 Result<> watch_forks_of_slurmd();
 
 Result<> watch_forks_of_extern_step();

@@ -15,12 +15,6 @@ int64_t whole_seconds(sys::Clock::duration time) {
     return std::chrono::round<std::chrono::seconds>(time).count();
 }
 
-std::string name_of_process(pid_t pid) {
-    std::string name = sys::read_proc_file(pid, "comm").value_or("");
-    if (name.ends_with('\n')) name.pop_back();
-    return name;
-}
-
 std::string_view explain_wait(const Verdict& verdict) {
     if (verdict.reason == HoldReason::unrelated) return "the pipe leaked to it from slurmd";
     if (verdict.reason == HoldReason::daemon)
@@ -56,7 +50,7 @@ void HoldReport::update(const Holders& holders, const Verdict& verdict) {
     record_.ends = verdict.ends ? std::optional(wall_time(*verdict.ends)) : std::nullopt;
     record_.holder_count = static_cast<uint32_t>(holders.deciding.size());
     record_.holder = holders.deciding.empty() ? 0 : holders.deciding.front();
-    record_.holder_name = holders.deciding.empty() ? "" : name_of_process(record_.holder);
+    record_.holder_name = holders.deciding.empty() ? "" : sys::read_name(record_.holder).value_or("");
 
     const bool is_first = !std::exchange(has_begun_, true);
     if (is_first) {

@@ -5,6 +5,8 @@ plugins_task_reaper_task_reaper_so_SOURCES = \
 	plugins/task_reaper/adoption.h \
 	plugins/task_reaper/children.cpp \
 	plugins/task_reaper/children.h \
+	plugins/task_reaper/descriptor_leak.cpp \
+	plugins/task_reaper/descriptor_leak.h \
 	plugins/task_reaper/drain.cpp \
 	plugins/task_reaper/drain.h \
 	plugins/task_reaper/entry.cpp \

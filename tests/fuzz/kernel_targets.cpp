@@ -13,8 +13,8 @@ namespace {
 
 bool escapes(std::string_view text) {
     REQUIRE(is_printable(sys::printable(text)));
-    REQUIRE(diagnose::from_printable(sys::printable(text)) == text);
-    return diagnose::from_printable(text).size() < text.size();
+    REQUIRE(sys::from_printable(sys::printable(text)) == text);
+    return sys::from_printable(text).size() < text.size();
 }
 
 bool stat(std::string_view text) {

@@ -118,6 +118,20 @@ TEST(TrackerFaults, EachSlurmCallThrows) {
 TEST(TrackerFaults, EachAllocation) {
     fail_each_allocation(live_with_exception);
 }
+
+TEST(TrackerFaults, NoFailedAllocationLeavesAStepFrozen) {
+    fail_each_allocation([](const Action& inject) {
+        const Slurmstepd stepd;
+        ASSERT_EQ(stepd.create(), SLURM_SUCCESS);
+        // Only a step with several cgroups is frozen.
+        make_cgroup(stepd.step.tasks_cgroup() + "/container");
+        inject();
+        stepd.signal(SIGKILL);
+        EXPECT_TRUE(is_thawed(stepd.step.tasks_cgroup()));
+        stepd.wait();
+        EXPECT_TRUE(is_thawed(stepd.step.tasks_cgroup()));
+    });
+}
 #endif
 
 }  // namespace

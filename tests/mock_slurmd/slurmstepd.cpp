@@ -81,8 +81,8 @@ std::optional<LeaseState> lease_state(const Step& step) {
     if (!exists(state_path() + "/leases/" + id)) return std::nullopt;
     auto& seen = shared<LeaseState>();
     in_branch([&] {
-        const auto found = must(state::read_lease(must(state::Directory::open(state_path())), id));
-        const state::Lease lease = must(found.lease);
+        auto found = must(state::read_lease(must(state::Directory::open(state_path())), id));
+        const state::Lease lease = must(std::move(found.lease));
         seen = {lease.phase, found.held, lease.deadline.has_value()};
     });
     return seen;

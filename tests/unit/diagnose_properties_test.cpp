@@ -65,8 +65,8 @@ TEST(DiagnoseProperties, AnyBytesSurviveJson) {
 TEST(DiagnoseProperties, PrintableTextIsUndone) {
     holds([] {
         const std::string text = jumble({"\\", "\\x", "41", "\\\\", "\n"});
-        RC_ASSERT(from_printable(sys::printable(text)) == text);
-        RC_ASSERT(from_printable(text).size() <= text.size());
+        RC_ASSERT(sys::from_printable(sys::printable(text)) == text);
+        RC_ASSERT(sys::from_printable(text).size() <= text.size());
     });
 }
 

@@ -23,9 +23,9 @@ Lease sample() {
 
 void expect_seen(const Directory& state, const Lease& lease, bool held) {
     in_branch([&] {
-        const auto found = must(read_leases(state));
+        auto found = must(read_leases(state));
         ASSERT_EQ(found.size(), 1U);
-        EXPECT_TRUE(must(found[0].lease) == lease);
+        EXPECT_TRUE(must(std::move(found[0].lease)) == lease);
         EXPECT_EQ(found[0].held, held);
     });
 }
@@ -88,7 +88,7 @@ ISOLATED_TEST(LeaseFile, DamagedOnesAreReportedAndHideNoOthers) {
     must(sys::replace_file(leases.get(), "6.0.tmp", text));
     must(sys::replace_file(leases.get(), "812.batch", text));
 
-    const auto found = must(read_leases(state));
+    auto found = must(read_leases(state));
     ASSERT_EQ(found.size(), 6U);
     for (const FoundLease& one : found) EXPECT_EQ(one.lease.has_value(), one.id == "812.batch") << one.id;
 }

@@ -100,10 +100,10 @@ TEST_F(InFolder, TheHistoryKeepsTheNewestAndNoOpenIncidentIsPruned) {
     ++incident.opened_ms;
     must(save_incident(state, incident));
 
-    const auto found = must(read_incidents(state));
+    auto found = must(read_incidents(state));
     ASSERT_EQ(found.size(), state::kept_incidents + 1);
-    EXPECT_EQ(must(found.front().incident), open);
-    EXPECT_EQ(must(found.back().incident), incident);
+    EXPECT_EQ(must(std::move(found.front().incident)), open);
+    EXPECT_EQ(must(std::move(found.back().incident)), incident);
     EXPECT_TRUE(has_unfinished_business(state));
 }
 

@@ -119,10 +119,11 @@ TEST(RuleProperties, TheLastLineOfAPamServiceIsFoundWhateverPrecedesIt) {
         const std::vector<std::string> words{"\n@include ", "\nsession ", "-",     "include ",
                                              "[a=b ",       "c]",         "other", "x.so"};
         const std::string last = "\nend\nend\naccount required /lib/last.so";
-        const auto lines = read_pam_service(
+        auto lines = read_pam_service(
             "/p/sshd", files_of({{"/p/sshd", soup_of(words) + last}, {"/p/other", soup_of(words)}}));
         RC_PRE(testbed::code_of(lines) != ELOOP);
-        RC_ASSERT(must(lines).back().module == "last.so");
+        const std::vector<PamLine> read = must(std::move(lines));
+        RC_ASSERT(read.back().module == "last.so");
     }));
 }
 

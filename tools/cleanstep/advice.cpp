@@ -27,8 +27,7 @@ std::string for_process(const diagnose::Diagnosis& process) {
                    " Keep ls and df off the mount: they hang too.";
         case Cause::fuse:
             return "Look at the program that serves the FUSE mount. Ending it, or umount -f, fails every "
-                   "call "
-                   "that waits, and loses unwritten data.";
+                   "call that waits, and loses unwritten data.";
         case Cause::gpu_driver:
             return "Look for GPU errors in dmesg (Xid lines, for NVIDIA). A GPU that is in use can seldom be "
                    "reset, so expect a reboot.";

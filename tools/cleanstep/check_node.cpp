@@ -1,4 +1,3 @@
-#include <hwloc.h>
 #include <unistd.h>
 
 #include <array>
@@ -6,10 +5,11 @@
 #include <cstring>
 
 #include "common/rules/node.h"
-#include "common/slurm/trial.h"
+#include "common/slurm/hostlist.h"
 #include "common/sys/disposable.h"
 #include "common/sys/file.h"
 #include "tools/cleanstep/check.h"
+#include "tools/cleanstep/hardware.h"
 
 namespace cleanstep::tool {
 namespace {
@@ -21,19 +21,15 @@ struct Survey {
     rules::Topology hardware;
 };
 
-// As slurmd counts: the whole machine, whatever cpuset we are in.
 std::optional<rules::Topology> read_hardware() {
-    hwloc_topology_t topology = nullptr;
-    if (hwloc_topology_init(&topology) != 0) return std::nullopt;
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
-    const bool is_loaded = hwloc_topology_load(topology) == 0;
+    const Hardware hardware = load_hardware();
+    if (!hardware) return std::nullopt;
     const auto count = [&](hwloc_obj_type_t type) {
-        return is_loaded ? static_cast<unsigned>(std::max(hwloc_get_nbobjs_by_type(topology, type), 0)) : 0;
+        return static_cast<unsigned>(std::max(hwloc_get_nbobjs_by_type(hardware.get(), type), 0));
     };
-    const unsigned cpus = count(HWLOC_OBJ_PU), cores = count(HWLOC_OBJ_CORE),
-                   sockets = count(HWLOC_OBJ_PACKAGE);
-    hwloc_topology_destroy(topology);
-
+    const unsigned cpus = count(HWLOC_OBJ_PU);
+    const unsigned cores = count(HWLOC_OBJ_CORE);
+    const unsigned sockets = count(HWLOC_OBJ_PACKAGE);
     if (cpus == 0) return std::nullopt;
     const bool is_uniform = cores != 0 && sockets != 0 && cpus % cores == 0 && cores % sockets == 0;
     return is_uniform ? rules::Topology{cpus, sockets, cores / sockets, cpus / cores} : rules::Topology{cpus};
@@ -46,7 +42,10 @@ std::optional<Survey> survey(const rules::Config& config) {
     const std::string full = buffer.data();
     const std::string host = full.substr(0, full.find('.'));
     const auto line = rules::find_node_line(config, [&](const std::string& hosts) {
-        return slurm::hostlist_has(hosts, host) || (full != host && slurm::hostlist_has(hosts, full));
+        const auto has = [&](const std::string& name) {
+            return slurm::hostlist_has(hosts, name).value_or(false);
+        };
+        return has(host) || (full != host && has(full));
     });
     const auto hardware = line ? read_hardware() : std::nullopt;
     if (!hardware) return std::nullopt;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "common/rules/conf_text.h"
 #include "common/rules/plugin_version.h"
 #include "common/rules/rules.h"
 #include "common/sys/disposable.h"
@@ -46,7 +45,7 @@ public:
     }
 
     void add_type(const rules::Setting& setting, std::string type) {
-        if (type.empty() || type.ends_with("none") || rules::lower_case(type) != type) return;
+        if (type.empty() || type.ends_with("none") || sys::lower_case(type) != type) return;
         std::ranges::replace(type, '/', '_');
         add(setting, type + ".so", whole_release);
     }

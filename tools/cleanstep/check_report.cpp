@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/cleanstep/check.h"
+#include "tools/cleanstep/print_json.h"
 
 namespace cleanstep::tool {
 namespace {
@@ -11,10 +12,6 @@ using rules::Level;
 
 constexpr int json_format = 1;
 constexpr size_t indent = 4;
-
-std::string counted(size_t count, std::string_view noun) {
-    return sys::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 void add_finding(Page& page, const Finding& finding) {
     const auto headline = [&](std::string_view word, Style style) {
@@ -55,7 +52,7 @@ Result<> print_findings(const std::vector<Finding>& findings, const rules::Facts
     const size_t warnings = rules::count_in_force(findings, Level::warn);
     page.paragraph(
         {sys::format("{}{}: {}, {}.", sys::printable(facts.slurm.path), facts.machine ? "" : " (files only)",
-                     counted(refusals, "refusal"), counted(warnings, "warning")),
+                     sys::counted(refusals, "refusal"), sys::counted(warnings, "warning")),
          refusals + warnings == 0 ? Style::good : Style::plain});
     return page.print();
 }

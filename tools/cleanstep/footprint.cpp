@@ -1,14 +1,13 @@
 #include "tools/cleanstep/footprint.h"
 
-#include <hwloc.h>
-
 #include <memory>
+
+#include "tools/cleanstep/hardware.h"
 
 namespace cleanstep::tool {
 namespace {
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
-using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
 
 Bitmap empty_bitmap() {
     return {hwloc_bitmap_alloc(), hwloc_bitmap_free};
@@ -18,17 +17,6 @@ std::string to_list(const Bitmap& bitmap) {
     std::string list(static_cast<size_t>(hwloc_bitmap_list_snprintf(nullptr, 0, bitmap.get())), '\0');
     hwloc_bitmap_list_snprintf(list.data(), list.size() + 1, bitmap.get());
     return list;
-}
-
-// The whole machine, even if the command runs in a cpuset. Null on failure.
-Topology load_topology() {
-    hwloc_topology_t raw = nullptr;
-    Topology topology(hwloc_topology_init(&raw) == 0 ? raw : nullptr, hwloc_topology_destroy);
-    if (topology && (hwloc_topology_set_flags(raw, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
-                     hwloc_topology_load(raw) != 0)) {
-        topology.reset();
-    }
-    return topology;
 }
 
 void add_hardware(hwloc_topology_t topology, const Bitmap& cpus, Footprint& footprint) {
@@ -58,7 +46,7 @@ Footprint measure_footprint(std::span<const diagnose::Diagnosis> processes) {
     }
     footprint.cpus = to_list(cpus);
     if (footprint.cpus.empty()) return footprint;
-    if (const Topology topology = load_topology()) add_hardware(topology.get(), cpus, footprint);
+    if (const Hardware hardware = load_hardware()) add_hardware(hardware.get(), cpus, footprint);
     return footprint;
 }
 

@@ -16,7 +16,6 @@ struct Footprint {
     uint64_t resident_kib = 0;
 };
 
-// Loading the topology moves the calling thread from CPU to CPU.
 Footprint measure_footprint(std::span<const diagnose::Diagnosis> processes);
 
 }  // namespace cleanstep::tool

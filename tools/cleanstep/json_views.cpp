@@ -5,6 +5,7 @@
 #include "common/diagnose/json.h"
 #include "tools/cleanstep/advice.h"
 #include "tools/cleanstep/footprint.h"
+#include "tools/cleanstep/print_json.h"
 #include "tools/cleanstep/status.h"
 
 namespace cleanstep::tool {

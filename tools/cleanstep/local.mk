@@ -12,6 +12,8 @@ cleanstep_SOURCES = \
 	tools/cleanstep/check_report.cpp \
 	tools/cleanstep/footprint.cpp \
 	tools/cleanstep/footprint.h \
+	tools/cleanstep/hardware.cpp \
+	tools/cleanstep/hardware.h \
 	tools/cleanstep/incidents.cpp \
 	tools/cleanstep/incidents.h \
 	tools/cleanstep/json_views.cpp \
@@ -22,6 +24,7 @@ cleanstep_SOURCES = \
 	tools/cleanstep/node.cpp \
 	tools/cleanstep/node.h \
 	tools/cleanstep/print_json.cpp \
+	tools/cleanstep/print_json.h \
 	tools/cleanstep/report.cpp \
 	tools/cleanstep/report.h \
 	tools/cleanstep/snapshot.cpp \
@@ -32,6 +35,8 @@ cleanstep_SOURCES = \
 	tools/cleanstep/sweep.cpp \
 	tools/cleanstep/terminal.cpp \
 	tools/cleanstep/terminal.h \
+	tools/cleanstep/users.cpp \
+	tools/cleanstep/users.h \
 	tools/cleanstep/words.cpp \
 	tools/cleanstep/words.h
 cleanstep_LDADD = $(common_libs) $(SLURM_LIBS) $(HWLOC_LIBS)

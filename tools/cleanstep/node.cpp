@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "common/slurm/client_config.h"
+#include "common/slurm/tracker_names.h"
 #include "common/sys/disposable.h"
 #include "common/sys/file.h"
 
@@ -44,8 +45,7 @@ Result<Configured> find_configured(const Options& options) {
     const sys::DisposableOutput said = TRY(sys::run_disposable(work, sys::from_now(patience)));
     if (const auto path = sys::find_field(said.text, answer_key)) {
         const auto tracker = sys::find_field(said.text, tracker_key);
-        return Configured{std::string(*path),
-                          tracker == "proctrack/lockedcgroup" || tracker == "proctrack/cgroup_locked"};
+        return Configured{std::string(*path), slurm::is_our_tracker(tracker.value_or(""))};
     }
     const auto complaints = sys::split(said.text, '\n');
     const std::string why = said.timed_out       ? sys::format("no answer in {} s", patience.count())

@@ -1,9 +1,10 @@
+#include "tools/cleanstep/print_json.h"
+
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
 #include "common/sys/file.h"
-#include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {
 

@@ -7,6 +7,7 @@
 #include "tools/cleanstep/advice.h"
 #include "tools/cleanstep/footprint.h"
 #include "tools/cleanstep/incidents.h"
+#include "tools/cleanstep/users.h"
 #include "tools/cleanstep/words.h"
 
 namespace cleanstep::tool {
@@ -15,7 +16,6 @@ namespace {
 using diagnose::Diagnosis;
 using diagnose::Thread;
 using sys::printable;
-using UserNames = std::map<uid_t, std::string>;
 
 const char* in_words(state::Trouble trouble) {
     if (trouble == state::Trouble::unkillable) return "a process outlived SIGKILL";

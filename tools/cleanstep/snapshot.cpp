@@ -51,12 +51,6 @@ void note_damage(Snapshot& snapshot, std::string_view path, std::string_view wha
 
 Result<> add_steps(const state::Directory& directory, Snapshot& snapshot) {
     for (state::FoundLease& found : TRY(state::read_leases(directory))) {
-        // A step that ends or changes phase as we read looks abandoned or damaged for an instant.
-        if (!found.held || !found.lease) {
-            auto again = state::read_lease(directory, found.id);
-            if (!again && again.error().is_gone()) continue;
-            if (again) found = *std::move(again);
-        }
         if (!found.lease) {
             note_damage(snapshot, sys::format("{}/{}", state::leases_subdirectory, found.id),
                         found.lease.error().message);

@@ -4,6 +4,7 @@
 
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/json_views.h"
+#include "tools/cleanstep/users.h"
 #include "tools/cleanstep/words.h"
 
 namespace cleanstep::tool {

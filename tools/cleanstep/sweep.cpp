@@ -8,6 +8,7 @@
 #include "common/sys/file.h"
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/node.h"
+#include "tools/cleanstep/print_json.h"
 #include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,8 +55,5 @@ private:
     Terminal terminal_;
     std::string text_;
 };
-
-// Indented, and ASCII only.
-Result<> print_json(const nlohmann::json& json);
 
 }  // namespace cleanstep::tool

@@ -1,13 +1,10 @@
 #include "tools/cleanstep/words.h"
 
-#include <pwd.h>
-
 #include <algorithm>
 #include <array>
 #include <ctime>
 
-#include "common/sys/disposable.h"
-#include "common/sys/file.h"
+#include "common/sys/text.h"
 
 namespace cleanstep::tool {
 
@@ -37,28 +34,6 @@ std::string local_time(int64_t time_ms, const char* pattern) {
     std::array<char, 64> text{};
     if (localtime_r(&seconds, &fields) == nullptr) return "?";
     return {text.data(), strftime(text.data(), text.size(), pattern, &fields)};
-}
-
-std::string counted(size_t count, std::string_view noun) {
-    return sys::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::map<uid_t, std::string> name_users(const std::set<uid_t>& users) {
-    const auto look_up = [&](int output) {
-        for (const uid_t user : users) {
-            const passwd* const entry = getpwuid(user);
-            if (entry != nullptr)
-                (void)sys::write_all(output, sys::format("{}:{}\n", user, sys::printable(entry->pw_name)));
-        }
-    };
-    std::map<uid_t, std::string> names;
-    if (users.empty()) return names;
-    const auto said = sys::run_disposable(look_up, sys::from_now(std::chrono::seconds(1)));
-    for (const uid_t user : users) {
-        const auto name = said ? sys::find_field(said->text, sys::format("{}:", user)) : std::nullopt;
-        names[user] = name ? std::string(*name) : std::to_string(user);
-    }
-    return names;
 }
 
 }  // namespace cleanstep::tool

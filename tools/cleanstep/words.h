@@ -1,10 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstdint>
-#include <map>
-#include <set>
 #include <string>
 
 // Values as a person reads them. All results are printable.
@@ -21,11 +17,5 @@ std::string size_in_words(uint64_t kib);
 
 // A strftime pattern, in the local time zone.
 std::string local_time(int64_t time_ms, const char* pattern);
-
-// "1 step", "2 steps".
-std::string counted(size_t count, std::string_view noun);
-
-// A user whom the directory service does not name within a second keeps the number.
-std::map<uid_t, std::string> name_users(const std::set<uid_t>& users);
 
 }  // namespace cleanstep::tool
