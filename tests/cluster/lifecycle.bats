@@ -32,7 +32,6 @@ suspend_job() {
     wait_until is_frozen "$(pgrep --oldest --full 'bash .*tick task')"
 }
 
-# bats test_tags=smoke
 @test "suspend stops every process of a job, and resume continues them" {
     cluster_start
     start_ticking_job

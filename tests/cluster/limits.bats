@@ -70,6 +70,7 @@ compare_with_stock() {
     prints_nothing comm -13 <(echo "${errors[stock]}") <(echo "${errors[ours]}")
 }
 
+# bats test_tags=smoke
 @test "limits, out-of-memory reports, sstat and the log are as under stock with jobacct_gather/cgroup" {
     compare_with_stock cgroup
 }

@@ -15,7 +15,6 @@ assert_adopted_and_reaped() {
 
 until_told_to_end='until [ -e end ]; do sleep 0.1; done'
 
-# bats test_tags=smoke
 @test "orphans of a batch script and of a task are reaped inside their steps, whose exit codes stand" {
     cluster_start
     write_script step "leave_behind of-task" "$until_told_to_end" "exit 3"

@@ -3,6 +3,8 @@
 # shellcheck disable=SC2034 # The library reads SLURMD_WRAPPER.
 
 load lib/cluster
+load lib/scenarios
+load lib/recovery
 
 TRIAL=/run/cluster/trial
 
@@ -76,6 +78,23 @@ submit_waiting_job() {
     assert_equal "$(trackers)" "n1 proctrack_cgroup"
     touch go
     wait_until job_is "$job" COMPLETED
+    assert_clean
+}
+
+# bats test_tags=slow
+@test "after the rollback a node that cleanstep drained stays drained, until a sweep by hand" {
+    hang_cluster
+    hang_leftover
+    wait_until is_explained
+    wait_until prints_nothing squeue --noheader
+    use_plugins stock
+    slurmctld_restart
+    slurmd_restart
+    release
+    assert_no_job_processes
+    holds_for 1 is_explained
+    wait_until eval 'cleanstep sweep && is_settled'
+    comes_back
     assert_clean
 }
 

@@ -62,9 +62,7 @@ assert_core_is_whole() {
     assert_equal "$(stat --format=%s "$core")" $((offset + size))
 }
 
-@test "a job cancelled during a slow core dump leaves a whole core file and ends cleanly" {
-    prepare_slow_core_dump
-    cluster_start
+cancel_during_core_dump() {
     job=$(submit --wrap "./crash & trap 'exit 0' TERM; wait")
     wait_until core_name
     scancel "$job"
@@ -72,6 +70,12 @@ assert_core_is_whole() {
     # By now slurmstepd waits for the step, which is where stock kills the dump.
     holds_for 1 job_is "$job" COMPLETING
     hangfs_release
+}
+
+@test "a job cancelled during a slow core dump leaves a whole core file and ends cleanly" {
+    prepare_slow_core_dump
+    cluster_start
+    cancel_during_core_dump
     assert_clean
     assert_core_is_whole
 }
@@ -80,12 +84,7 @@ assert_core_is_whole() {
 @test "stock: a job cancelled during a slow core dump cuts the core file short" {
     prepare_slow_core_dump
     cluster_start stock
-    job=$(submit --wrap "./crash & trap 'exit 0' TERM; wait")
-    wait_until core_name
-    scancel "$job"
-    wait_until log_has 'Deferr?ing sending signal'
-    holds_for 1 job_is "$job" COMPLETING
-    hangfs_release
+    cancel_during_core_dump
     wait_until job_has_ended "$job"
     not assert_core_is_whole
 }

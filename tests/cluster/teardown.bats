@@ -78,7 +78,6 @@ end_job_with_nested_process() {
     assert_clean
 }
 
-# bats test_tags=smoke
 @test "processes that fork and exit in a loop cannot outrun a kill" {
     cluster_start
     hangfs_mount
