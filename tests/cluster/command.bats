@@ -20,8 +20,14 @@ on_terminal() { TERM=xterm script --quiet --command "stty cols $1; $2" /dev/null
 
 is_plain_text() { not env LC_ALL=C grep '[^ -~]' <<<"$1"; }
 
-# nhc_check: runs the example as NHC does, whose `die` takes an exit code and a message.
-nhc_check() { bash -c 'die() { echo "$2"; exit "$1"; }; source "$CLUSTER_SOURCE/examples/cleanstep.nhc"; check_cleanstep'; }
+# nhc_check: runs the example as NHC does, whose `die` takes an exit code and a message, and evaluates the message.
+nhc_check() (
+    # shellcheck disable=SC2317 # The example calls it.
+    die() { eval "echo '$2'" && exit "$1"; }
+    # shellcheck source=examples/cleanstep.nhc
+    source "$CLUSTER_SOURCE/examples/cleanstep.nhc"
+    check_cleanstep --node n1
+)
 
 @test "status shows steps, a held script and each setting's source, and a typo is only a warning" {
     write_script "$WORK/prolog" '[[ $SLURM_JOB_USER != otheruser ]] || { sleep infinity & }'
@@ -169,6 +175,19 @@ nhc_check() { bash -c 'die() { echo "$2"; exit "$1"; }; source "$CLUSTER_SOURCE/
         is_plain_text "$narrow"
         not grep -E '.{41}' <<<"$narrow"
     done
+}
+
+@test "a process's name cannot make NHC run a command" {
+    slurm_conf "UnkillableStepTimeout=$TIMEOUT"
+    cluster_start
+    hangfs_mount
+    job=$(NAME="';>ran;'" submit --wrap 'printf %s "$NAME" >/proc/self/comm; read line <'"$HANG/read1")
+    hangfs_wait read1
+    scancel "$job"
+    wait_until status_says .healthy false
+    run nhc_check
+    [[ ! -e ran ]]
+    assert_contains "$output" 'blocks \x27;>ran;\x27 '
 }
 
 @test "without root the command says what it needs, and metrics replaces only regular files" {
