@@ -3,6 +3,7 @@
 #include "common/recover/decide.h"
 #include "common/recover/sweep.h"
 #include "common/recover/timing.h"
+#include "common/state/settings.h"
 
 // One pass of a sweep: first the steps, then the node.
 namespace cleanstep::recover {
@@ -17,6 +18,9 @@ struct Pass {
     Ledger& ledger;
     slurm::Controller& controller;
     const SweepOptions& options;
+    // Read anew, since the wait for the lock or for ResumeCheck is time enough for an admin to forbid a
+    // return.
+    state::Settings settings = state::load_settings();
     FollowUp follow_up{};
     std::vector<Hurried> hurried{};
 

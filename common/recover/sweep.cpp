@@ -107,6 +107,7 @@ Result<FollowUp> sweep(const state::Directory& directory, slurm::Controller& con
 
     SparingController sparing(controller, ledger.counters);
     Pass first{ledger, sparing, options};
+    for (const state::SettingProblem& problem : first.settings.problems) ledger.error(problem.describe());
     const bool wants_check = run_pass(first, std::nullopt);
     if (wants_check && options.dry_run) {
         ledger.info(sys::format("would run ResumeCheck {}, and return the node to service if it passes",

@@ -2,13 +2,11 @@
 
 #include "common/recover/ledger.h"
 #include "common/slurm/controller.h"
-#include "common/state/settings.h"
 
 namespace cleanstep::recover {
 
 struct SweepOptions {
     std::string node;
-    state::Settings settings;
     bool dry_run = false;
 };
 

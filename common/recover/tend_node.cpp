@@ -101,7 +101,7 @@ private:
     }
 
     Facts gather(const slurm::NodeView& node, std::optional<bool> check) {
-        const state::Settings& settings = pass_.options.settings;
+        const state::Settings& settings = pass_.settings;
         std::vector<int64_t>& resumes = ledger_.counters.recent_resumes_ms;
         std::erase_if(resumes, [](int64_t time) { return now_ms() - time >= day.count(); });
         const Check unrun = resume_check_of(pass_).empty() ? Check::none : Check::not_run;
@@ -202,7 +202,7 @@ private:
 }  // namespace
 
 std::string resume_check_of(const Pass& pass) {
-    const std::string& own = pass.options.settings.resume_check.value;
+    const std::string& own = pass.settings.resume_check.value;
     return own.empty() ? pass.controller.policy().health_check : own;
 }
 

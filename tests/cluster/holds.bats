@@ -20,15 +20,18 @@ setup() {
     cp "$CLUSTER/slurm.conf" /etc/slurm/slurm.conf
 }
 
+# release_anew NODE: once any sweep that has read the files as they were has ended.
+release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
+
 @test "a node stays drained with AutoResume=no" {
     cleanstep_conf AutoResume=no
-    release n1
+    release_anew n1
     stays_drained AutoResume=no n1
 }
 
 @test "a node stays drained if cleanstep.conf has an error" {
     cleanstep_conf AutoResume=noo
-    release n2
+    release_anew n2
     stays_drained "cleanstep.conf has errors" n2
     log_has "cleanstep.conf:1" n2
 }
@@ -36,7 +39,7 @@ setup() {
 @test "a node stays drained if HealthCheckProgram, the default ResumeCheck, fails" {
     write_script "$WORK/check" 'echo "$SLURMD_NODENAME has no scratch"; exit 3'
     slurm_conf "HealthCheckProgram=$WORK/check"
-    release n3
+    release_anew n3
     stays_drained "ResumeCheck failed" n3
     timeline_has "failed: status 3: n3 has no scratch" n3
 }
@@ -44,20 +47,20 @@ setup() {
 @test "a node stays drained if ResumeCheck drains it, even though it passes" {
     write_script "$WORK/check" 'scontrol update nodename=$SLURMD_NODENAME state=drain reason="NHC: no GPU"'
     cleanstep_conf "ResumeCheck=$WORK/check"
-    release n4
+    release_anew n4
     wait_until is_settled n4
     assert_equal "$(listed '%T %E' n4)" "drained NHC: no GPU"
 }
 
 @test "a node stays drained if an Epilog may have failed unseen and there is no check" {
     slurm_conf Epilog=/bin/false
-    release n5
+    release_anew n5
     stays_drained "no ResumeCheck to rule out a Prolog or Epilog failure" n5
 }
 
 @test "a node stays drained while it is down" {
     scontrol update nodename=n6 state=down reason="$(listed %E n6)"
-    release n6
+    release_anew n6
     waits_drained "it is down" n6
     assert_contains "$(scontrol show node n6)" DOWN+DRAIN
 }
@@ -65,7 +68,7 @@ setup() {
 @test "a node stays drained while another incident is open, and then returns if ResumeCheck passes" {
     cleanstep_conf ResumeCheck=/bin/true
     slurm_conf Epilog=/bin/true
-    release n7
+    release_anew n7
     wait_until timeline_has "its processes are gone" n7
     cleanstep sweep --node n7
     is_explained n7
@@ -78,7 +81,7 @@ setup() {
 # bats test_tags=slow
 @test "a node stays drained once MaxResumesPerDay is used up" {
     cleanstep_conf MaxResumesPerDay=1
-    release n8
+    release_anew n8
     comes_back n8
     rm "$(state_folder n8)"/incidents/*
     hang_leftover n8 read.again

@@ -43,7 +43,9 @@ load lib/recovery
     wait_until is_explained
     wait_until prints_nothing squeue --noheader
     slurmd_stop
-    scontrol update nodename=n1 state=noresp
+    # The controller may yet take in a last answer of slurmd's, which clears the mark.
+    is_silent() { assert_contains "$(scontrol show node n1)" NOT_RESPONDING; }
+    wait_until eval "scontrol update nodename=n1 state=noresp && holds_for $(scaled 3) is_silent"
     release
     wait_until -t 30 eval 'cleanstep sweep && reason_has "stays drained: it has not registered [cleanstep]"'
     assert_contains "$(scontrol show node n1)" +DRAIN
@@ -64,4 +66,14 @@ load lib/recovery
     wait_until is_settled
     assert_equal "$(listed '%T %E')" "fail $reason"
     assert_equal "$(counter resumes)" 0
+}
+
+@test "a node stays drained if AutoResume is turned off while ResumeCheck runs" {
+    write_script "$WORK/check" "echo AutoResume=no >>/etc/slurm/cleanstep.conf"
+    cleanstep_conf "ResumeCheck=$WORK/check"
+    hang_cluster
+    hang_leftover
+    wait_until is_explained
+    release
+    stays_drained AutoResume=no
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "common/state/settings.h"
 #include "common/sys/file.h"
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/node.h"
@@ -52,13 +53,9 @@ Result<int> run_sweep(const Options& options) {
 
     TRY(run_bounded(try_files, options));
     const Node node = TRY(open_node(options));
-    const recover::SweepOptions sweep_options{node.name, state::load_settings(), options.dry_run};
-    for (const state::SettingProblem& problem : sweep_options.settings.problems) {
-        take_notice({recover::Level::error, problem.describe()});
-    }
     const auto controller = slurm::make_controller(options.slurm_conf, node.name);
     const recover::FollowUp follow_up =
-        TRY(recover::sweep(node.state, *controller, sweep_options, take_notice));
+        TRY(recover::sweep(node.state, *controller, {node.name, options.dry_run}, take_notice));
 
     print(to_text(follow_up));
     if (options.json) TRY(print_as_json(options, notices, follow_up));
