@@ -214,7 +214,7 @@ setup() {
 }
 
 @test "slurmd as process 1 is warned of" {
-    SLURMD_WRAPPER=(unshare --pid --fork --mount-proc)
+    slurmd_as_process_1
     SLURMD_MODE=foreground slurmd_launch
     wait_until log_has "warning \[no-init\]"
 }

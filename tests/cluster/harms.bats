@@ -103,8 +103,7 @@ login_outlives_job() {
 is_short_of_cpus() { [[ $(node_reason) == *Low* ]]; }
 
 @test "stock: slurmd as process 1 leaves each slurmstepd a zombie" {
-    # shellcheck disable=SC2034 # slurmd_launch reads it.
-    SLURMD_WRAPPER=(unshare --pid --fork --mount-proc)
+    slurmd_as_process_1
     slurm_conf ProctrackType=proctrack/pgid
     cluster_start stock --foreground
     as_user srun true

@@ -28,7 +28,7 @@ lease_is() { grep -qs "^Phase=$1" "$(state_folder "$2")"/leases/*; }
         slurmd_start "$node"
     done
     for node in n1 n2 n3 n4; do wait_until is_explained "$node"; done
-    ! can_reconfigure || scontrol reconfigure
+    scontrol reconfigure
     release n4
     comes_back n4
 

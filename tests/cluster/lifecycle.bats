@@ -106,7 +106,6 @@ for_each_upset() { slurmd_restart && crash_slurmd && reconfigure; }
 }
 
 @test "a job survives a restart, a crash and a reconfigure of slurmd -D" {
-    can_reconfigure || skip "this Slurm cannot reconfigure slurmd here"
     slurm_conf PrologFlags=Contain SlurmdDebug=debug
     cluster_start --foreground
     job_survives for_each_upset

@@ -35,17 +35,28 @@ slurmd_restart() { slurmd_stop "$@" && slurmd_start "$@"; }
 
 # slurmd_launch [NODE]: does not wait. SLURMD_MODE is daemon or foreground; the array SLURMD_WRAPPER may prefix it.
 slurmd_launch() {
-    local node=${1:-n1} cgroup='' options=()
+    local node=${1:-n1} cgroup='' options=() environment=()
     [[ $SLURMD_MODE == daemon ]] || options=(-D)
-    [[ $CLUSTER_CGROUP == v1 ]] || cgroup=/sys/fs/cgroup/system.slice/slurmd-$node.service
-    mkdir -p "$SPOOL/$node" ${cgroup:+"$cgroup"}
-    # From 25.05 slurmd moves to a child of its cgroup, which it leaves unable to hold the next slurmd.
-    [[ -z $cgroup ]] || { find "$cgroup" -depth -type d -delete 2>/dev/null && mkdir "$cgroup"; } || true
+    mkdir -p "$SPOOL/$node"
+    if [[ $CLUSTER_CGROUP == v2 ]]; then
+        # A new one each time, since slurmd may move to a child and leave its cgroup unable to hold another.
+        cgroup=$(mktemp -d "/sys/fs/cgroup/system.slice/slurmd-$node.XXXXXX") && chmod 755 "$cgroup"
+        # In a cgroup namespace, 24.11 cannot reconfigure unless it takes itself for a service of systemd's.
+        [[ $(slurm_version) != 24.11.* ]] || environment=(INVOCATION_ID=sandbox)
+    fi
     rm -f "$CLUSTER/$node.pid"
     # shellcheck disable=SC2016,SC2154 # The inner shell expands these; a test may set the wrapper.
-    _detached "$node" --fork unshare --uts sh -ec \
+    _detached "$node" --fork env "${environment[@]}" unshare --uts sh -ec \
         'hostname "$1"; [ -z "$2" ] || echo 0 >"$2/cgroup.procs"; shift 2; exec "$@"' sh "$node" "$cgroup" \
         "${SLURMD_WRAPPER[@]}" "$(command -v slurmd)" -N "$node" "${options[@]}"
+}
+
+# From now on slurmd is process 1. On v2 it gets a cgroup apart from unshare, which it could not see.
+slurmd_as_process_1() {
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    SLURMD_WRAPPER=(unshare --pid --fork --mount-proc sh -ec
+        '[ "$0" = v1 ] || echo 0 >"$(mktemp -d /sys/fs/cgroup/system.slice/init.XXXXXX)/cgroup.procs"; exec "$@"'
+        "$CLUSTER_CGROUP")
 }
 
 # slurmd_wait [NODE]: until it answers. Fails at once if it has exited.

@@ -9,9 +9,6 @@ slurm_at_least() { printf '%s\n' "$1" "$(slurm_version)" | sort --version-sort -
 needs_slurm() { slurm_at_least "$1" || skip "needs Slurm $1 or later"; }
 needs_cgroup() { [[ $CLUSTER_CGROUP == "$1" ]] || skip "needs cgroup $1"; }
 
-# On cgroup v2 without systemd, 24.11 leaves its cgroup unfit for a new slurmd, under its own plugins too.
-can_reconfigure() { [[ $CLUSTER_CGROUP != v2 || $(slurm_version) != 24.11.* ]]; }
-
 # has_controller NAME: whether Slurm can use that cgroup controller here.
 has_controller() {
     if [[ $CLUSTER_CGROUP == v2 ]]; then
