@@ -40,12 +40,14 @@ check_out_of_memory() {
 measure_rss() {
     local job
     # dd keeps its buffer while the pipe is full.
-    write_script ballast "dd if=/dev/zero bs=${BALLAST_MIB}M count=1 | { head -c 1; touch full; sleep infinity; }"
+    write_script ballast "dd if=/dev/zero bs=${BALLAST_MIB}M count=1 |" \
+        '{ head -c 1; touch full; until [ -e measured ]; do sleep 0.1; done; }'
     job=$(submit --wrap 'srun ./ballast')
     wait_for_file full
     rss_kib=$(sstat --jobs="$job.0" --noheader --parsable2 --format=MaxRSS | numfmt --from=iec --to-unit=1024)
     ((rss_kib >= BALLAST_MIB * 1024)) || fail "sstat says $rss_kib KiB"
-    scancel "$job"
+    # Not scancel, which races srun's death against the step's last message, and may log that.
+    touch measured
 }
 
 # Prints the kinds of error in slurmd's log, with no time, step or number.
