@@ -76,7 +76,8 @@ _complete_configuration() {
         SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1 \
         ReturnToService=2 "KillWait=$(scaled 2)" "MessageTimeout=$((CLEANSTEP_SLOWNESS > 1 ? 60 : 10))" \
         "NodeName=n[1-$NODES] Port=[7001-700$NODES] CPUs=${NODE_CPUS:-64} RealMemory=${NODE_MEMORY:-1000}" \
-        "PartitionName=all Nodes=ALL Default=YES"
+        "PartitionName=all Nodes=ALL Default=YES" \
+        SlurmdPort=7001 # for a Slurm that was built for one slurmd to a host, and ignores Port
 
     local cgroup_lines=("CgroupPlugin=cgroup/$CLUSTER_CGROUP")
     [[ $CLUSTER_CGROUP == v1 ]] || cgroup_lines+=(IgnoreSystemd=yes)
