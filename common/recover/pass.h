@@ -18,8 +18,7 @@ struct Pass {
     Ledger& ledger;
     slurm::Controller& controller;
     const SweepOptions& options;
-    // Read anew, since the wait for the lock or for ResumeCheck is time enough for an admin to forbid a
-    // return.
+    // Read anew: an admin may forbid the return while the sweep waits for its turn or for ResumeCheck.
     state::Settings settings = state::load_settings();
     FollowUp follow_up{};
     std::vector<Hurried> hurried{};
