@@ -26,7 +26,8 @@ nhc_check() (
     die() { eval "echo '$2'" && exit "$1"; }
     # shellcheck source=examples/cleanstep.nhc
     source "$CLUSTER_SOURCE/examples/cleanstep.nhc"
-    check_cleanstep --node n1
+    # shellcheck disable=SC2119 # With no argument, as in nhc.conf.
+    check_cleanstep
 )
 
 @test "status shows steps, a held script and each setting's source, and a typo is only a warning" {

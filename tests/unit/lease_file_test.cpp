@@ -88,7 +88,7 @@ ISOLATED_TEST(LeaseFile, DamagedOnesAreReportedAndHideNoOthers) {
     must(sys::replace_file(leases.get(), "6.0.tmp", text));
     must(sys::replace_file(leases.get(), "812.batch", text));
 
-    auto found = must(read_leases(state));
+    const auto found = must(read_leases(state));
     ASSERT_EQ(found.size(), 6U);
     for (const FoundLease& one : found) EXPECT_EQ(one.lease.has_value(), one.id == "812.batch") << one.id;
 }
