@@ -20,7 +20,8 @@ void close_on_exec_if_launching() {
     if (!is_serving || !launch.completes_with_this_fork()) return;
     slurm::guarded([]() -> Result<> {
         const auto names = sys::list_directory(AT_FDCWD, "/proc/self/fd");
-        for (const std::string& name : names.value_or(std::vector<std::string>{})) {
+        if (!names) return {};
+        for (const std::string& name : *names) {
             const int fd = sys::parse_number<int>(name).value_or(0);
             if (fd >= first_leaked) fcntl(fd, F_SETFD, FD_CLOEXEC);
         }
