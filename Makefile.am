@@ -3,6 +3,7 @@ code_generation = -fPIC -pthread -ffunction-sections -fdata-sections
 
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DFMT_HEADER_ONLY \
 	-DCLEANSTEP_BINDIR='"$(bindir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
+	-DCLEANSTEP_LIBEXECDIR='"$(pkglibexecdir)"' -DCLEANSTEP_PREPDIR='"$(prepdir)"' \
 	-DSLURM_PLUGINDIR='"$(SLURM_OWN_PLUGINDIR)"' \
 	$(SLURM_CPPFLAGS) $(FMT_CFLAGS) $(JSON_CFLAGS) $(CLI11_CFLAGS) $(HWLOC_CFLAGS) $(LIBCGROUP_CFLAGS)
 AM_CXXFLAGS = -std=c++20 $(warnings) $(code_generation)
@@ -36,7 +37,9 @@ include common/rules/local.mk
 include common/slurm/local.mk
 include plugins/proctrack_lockedcgroup/local.mk
 include plugins/task_reaper/local.mk
+include plugins/prep_script/local.mk
 include plugins/spank_x11guard/local.mk
+include tools/reaper/local.mk
 include tools/cleanstep/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -15,11 +15,6 @@ bool is_damage(const Error& error) {
 
 }  // namespace
 
-int64_t now_ms() {
-    using namespace std::chrono;
-    return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
-}
-
 Result<> Ledger::load() {
     if (!dry_run_) state::remove_unfinished_records(directory_);
     if (const auto found = state::read_counters(directory_)) {

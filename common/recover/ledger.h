@@ -13,8 +13,7 @@ namespace cleanstep::recover {
 
 using NoticeSink = std::function<void(const Notice&)>;
 
-// Milliseconds since 1970.
-int64_t now_ms();
+using sys::now_ms;
 
 // The node's records during one sweep, and the account that the sweep gives of itself.
 class Ledger {

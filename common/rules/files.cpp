@@ -1,10 +1,8 @@
 #include "common/rules/files.h"
 
-#include <glob.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "common/sys/file.h"
 
@@ -29,16 +27,7 @@ Failure included_from(const Place& from, const Error& error) {
 }  // namespace
 
 Files files_on_disk() {
-    return {read_from_disk, expand_pattern};
-}
-
-Result<std::vector<std::string>> expand_pattern(const std::string& pattern) {
-    const auto is_fatal = [](const char*, int code) -> int { return code != ENOENT; };
-    glob_t found{};
-    const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
-    const int code = glob(pattern.c_str(), 0, is_fatal, &found);
-    if (code != 0 && code != GLOB_NOMATCH) return fail_errno("cannot list {}", sys::printable(pattern));
-    return std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    return {read_from_disk, sys::expand_pattern};
 }
 
 std::string beside(std::string_view file, std::string_view name) {

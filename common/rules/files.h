@@ -23,9 +23,6 @@ struct Files {
 
 Files files_on_disk();
 
-// The names that glob(3) finds, if any.
-Result<std::vector<std::string>> expand_pattern(const std::string& pattern);
-
 // An absolute `name` as it is; else that name in the folder of `file`.
 std::string beside(std::string_view file, std::string_view name);
 

@@ -64,7 +64,7 @@ Verdict examine_file(const std::string& path, Kind kind) {
 Verdict examine_path(const std::string& path, Kind kind) {
     const bool is_pattern = kind == Kind::job_script && path.find_first_of("*?[\\") != std::string::npos;
     if (!is_pattern) return examine_file(path, kind);
-    const auto matches = expand_pattern(path);
+    const auto matches = sys::expand_pattern(path);
     if (!matches) return {unknown, matches.error().message};
     if (matches->empty()) return {matches_nothing, "no file matches " + sys::printable(path)};
     Verdict worst{runs};

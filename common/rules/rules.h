@@ -11,7 +11,7 @@ namespace cleanstep::rules {
 using Apply = Objections(const Facts& facts);
 
 // tracker_rules.cpp
-Apply x11_tracker, contain_tracker, weak_tracker, reaper_tracker, slurmd_user, unkillable_timeout;
+Apply x11_tracker, contain_tracker, weak_tracker, slurmd_user, unkillable_timeout;
 // cgroup_rules.cpp
 Apply cgroup_disabled, cgroup_hierarchy, shared_freezer, memory_enforcers, constrain_unused, ignore_systemd;
 // script_rules.cpp

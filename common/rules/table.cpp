@@ -11,6 +11,9 @@ namespace {
 
 using enum Level;
 
+// A site may still list it in IgnoreRules.
+constexpr std::string_view retired_rule = "reaper-tracker";
+
 Objections unknown_rule(const Facts& facts);
 
 // clang-format off
@@ -23,15 +26,14 @@ constexpr auto table = std::to_array<Rule>({
     {"slurmd-user", refuse, slurmd_user},
     {"shared-freezer", refuse, shared_freezer},
     {"memory-enforcers", refuse, memory_enforcers},
-    {"script-unusable", refuse, script_unusable},
-    {"program-unusable", refuse, program_unusable},
+    {"script-unusable", refuse, script_unusable, true},
+    {"program-unusable", refuse, program_unusable, true},
     {"serial-in-job", refuse, serial_in_job},
     {"settings-invalid", refuse, settings_invalid},
     {"plugin-name", refuse, plugin_name},
     {"plugin-missing", refuse, plugin_missing},
     {"plugin-version", refuse, plugin_version},
     {"weak-tracker", warn, weak_tracker},
-    {"reaper-tracker", warn, reaper_tracker},
     {"script-pattern", warn, script_pattern},
     {"script-private", warn, script_private},
     {"path-unchecked", warn, path_unchecked},
@@ -55,7 +57,7 @@ Objections unknown_rule(const Facts& facts) {
     const auto& ignored = facts.settings.ignore_rules;
     Objections objections;
     for (const std::string& id : ignored.value) {
-        if (std::ranges::count(ids, id) > 0) continue;
+        if (std::ranges::count(ids, id) > 0 || id == retired_rule) continue;
         objections.push_back({{ignored.source.file, ignored.source.line},
                               "IgnoreRules=" + excerpt(id),
                               "There is no such rule, so nothing is silenced.",
@@ -78,12 +80,13 @@ std::span<const Rule> all_rules() {
     return table;
 }
 
-std::vector<Finding> judge(const Facts& facts) {
+std::vector<Finding> judge(const Facts& facts, Occasion occasion) {
     std::vector<Finding> findings;
     for (const Rule& rule : table) {
         const bool ignored = std::ranges::count(facts.settings.ignore_rules.value, rule.id) > 0;
+        const Level level = rule.may_pass_later && occasion == Occasion::start_of_slurmd ? warn : rule.level;
         for (Objection& objection : rule.apply(facts)) {
-            findings.push_back({std::move(objection), rule.id, rule.level, ignored});
+            findings.push_back({std::move(objection), rule.id, level, ignored});
         }
     }
     return findings;

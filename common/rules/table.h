@@ -26,6 +26,7 @@ struct Rule {
     std::string_view id;  // stable: sites write it in IgnoreRules
     Level level;
     Objections (*apply)(const Facts&);
+    bool may_pass_later = false;  // a file system can be mounted after slurmd has started
 };
 
 struct Finding : Objection {
@@ -40,8 +41,10 @@ struct Finding : Objection {
 
 std::span<const Rule> all_rules();
 
-// Refusals come first.
-std::vector<Finding> judge(const Facts& facts);
+enum class Occasion { check, start_of_slurmd };
+
+// In the order of the table, which has the refusals first.
+std::vector<Finding> judge(const Facts& facts, Occasion occasion = Occasion::check);
 
 size_t count_in_force(const std::vector<Finding>& findings, Level level);
 

@@ -35,13 +35,6 @@ Objections weak_tracker(const Facts& facts) {
     return change_tracker(facts, "A process that daemonises escapes this tracker and outlives its job.");
 }
 
-Objections reaper_tracker(const Facts& facts) {
-    if (!has_task_plugin(facts, "reaper") || tracker_of(facts) == Tracker::ours) return {};
-    return change_tracker(facts,
-                          "Beside this tracker task/reaper adopts no orphans, as they would get the signals "
-                          "meant for tasks. It still watches prologs and epilogs.");
-}
-
 Objections slurmd_user(const Facts& facts) {
     const Setting user = facts.slurm.get("SlurmdUser");
     if (!tracks_with_cgroups(facts) || user.value.empty() || user.value == "root" || user.value == "0")

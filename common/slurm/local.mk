@@ -13,10 +13,11 @@ libcommon_a_SOURCES += \
 	common/slurm/in_force.h \
 	common/slurm/log.cpp \
 	common/slurm/log.h \
+	common/slurm/prep_api.c \
+	common/slurm/prep_api.h \
 	common/slurm/private_api.c \
 	common/slurm/private_api.h \
-	common/slurm/script_call.cpp \
-	common/slurm/script_call.h \
+	common/slurm/reaper.h \
 	common/slurm/spank.cpp \
 	common/slurm/spank.h \
 	common/slurm/thread.cpp \

@@ -32,7 +32,6 @@ struct cs_step_facts cs_step_describe(struct cs_step* opaque) {
         .user = record->uid,
         .is_extern = record->step_id.step_id == SLURM_EXTERN_CONT,
 #if SINCE(25, 5)
-        .waits_for_children = (record->flags & LAUNCH_WAIT_FOR_CHILDREN) != 0,
         .kills_on_bad_exit = (record->flags & LAUNCH_KILL_ON_BAD_EXIT) != 0,
 #endif
         .task_count = record->node_tasks,
@@ -105,10 +104,6 @@ const char* cs_spool_directory(void) {
 
 const char* cs_slurm_conf_path(void) {
     return slurm_conf.slurm_conf;
-}
-
-const char* cs_proctrack_type(void) {
-    return slurm_conf.proctrack_type;
 }
 
 const char* cs_cgroup_plugin(void) {

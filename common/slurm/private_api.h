@@ -21,7 +21,6 @@ struct cs_step_facts {
     char sluid[16];  // the name of the job's v2 cgroup from 26.05; empty before
     uid_t user;
     bool is_extern;
-    bool waits_for_children;  // srun --wait-for-children
     bool kills_on_bad_exit;
     uint32_t task_count;
 };
@@ -54,7 +53,6 @@ bool cs_in_slurmd(void);
 const char* cs_node_name(void);
 const char* cs_spool_directory(void);
 const char* cs_slurm_conf_path(void);
-const char* cs_proctrack_type(void);
 const char* cs_cgroup_plugin(void);
 const char* cs_cgroup_mountpoint(void);
 unsigned cs_kill_wait(void);

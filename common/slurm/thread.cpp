@@ -31,6 +31,10 @@ void* run(void* argument) {
     return nullptr;
 }
 
+void before_fork() {
+    daemonizing.before_fork();
+}
+
 void run_postponed_if_daemon() {
     if (postponed == nullptr || !daemonizing.completes_with_this_fork()) return;
     const std::unique_ptr<Actions> actions(std::exchange(postponed, nullptr));
@@ -58,7 +62,7 @@ Result<> start_thread(const char* name, ThreadBody body) {
 Result<> run_in_slurmd(std::function<Result<>()> action) {
     if (!cs_slurmd_will_daemonize()) return action();
     if (postponed == nullptr) {
-        if (const int code = pthread_atfork(nullptr, nullptr, run_postponed_if_daemon); code != 0) {
+        if (const int code = pthread_atfork(before_fork, nullptr, run_postponed_if_daemon); code != 0) {
             return fail_with_cause(code, "cannot install a fork handler");
         }
         postponed = new Actions;

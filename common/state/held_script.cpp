@@ -13,7 +13,7 @@ namespace {
 constexpr int format_version = 1;
 constexpr size_t largest_record = 16384;
 constexpr const char* subdirectory = "scripts";
-constexpr std::array<std::string_view, 4> reason_names{"working", "idle", "daemon", "unrelated"};
+constexpr std::array<std::string_view, 3> reason_names{"working", "idle", "daemon"};
 
 std::string path_of(pid_t pid) {
     return sys::format("{}/{}", subdirectory, pid);

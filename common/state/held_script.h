@@ -14,10 +14,9 @@
 namespace cleanstep::state {
 
 enum class HoldReason {
-    working,    // a process of the script's group is at work
-    idle,       // the group is there, and does nothing
-    daemon,     // the holders have left the group
-    unrelated,  // the holders were never the script's: slurmd leaked the pipe to them
+    working,  // a holder in the script's session is at work
+    idle,     // the holders there do nothing
+    daemon,   // the holders have left the session
 };
 
 std::string_view name_of(HoldReason reason);

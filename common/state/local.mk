@@ -12,6 +12,8 @@ libcommon_a_SOURCES += \
 	common/state/lease_file.h \
 	common/state/record_files.cpp \
 	common/state/record_json.cpp \
+	common/state/script_log.cpp \
+	common/state/script_log.h \
 	common/state/settings.cpp \
 	common/state/settings.h \
 	common/state/upkeep.cpp \

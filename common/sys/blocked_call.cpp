@@ -1,6 +1,6 @@
 #include "common/sys/blocked_call.h"
 
-#include "common/sys/proc.h"
+#include "common/sys/text.h"
 
 namespace cleanstep::sys {
 
@@ -18,10 +18,6 @@ std::optional<BlockedCall> parse_blocked_call(std::string_view text) {
         (at < call.arguments.size() ? call.arguments[at] : call.stack_pointer) = *value;
     }
     return call;
-}
-
-std::optional<BlockedCall> read_blocked_call(pid_t pid, pid_t thread) {
-    return parse_blocked_call(read_proc_file(pid, sys::format("task/{}/syscall", thread)).value_or(""));
 }
 
 }  // namespace cleanstep::sys

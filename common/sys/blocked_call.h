@@ -20,6 +20,5 @@ struct BlockedCall {
 
 // Nothing if the thread is running, is asleep outside a system call, or cannot be examined.
 std::optional<BlockedCall> parse_blocked_call(std::string_view text);
-std::optional<BlockedCall> read_blocked_call(pid_t pid, pid_t thread);
 
 }  // namespace cleanstep::sys

@@ -16,6 +16,12 @@ inline bool has_passed(Deadline deadline) {
     return Clock::now() >= deadline;
 }
 
+// Milliseconds since 1970, for records.
+inline int64_t now_ms() {
+    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch())
+        .count();
+}
+
 // Paces a wait for something that the kernel offers no event for.
 class Backoff {
 public:

@@ -1,11 +1,13 @@
 #include "common/sys/file.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <cstdio>
+#include <memory>
 
 #include "common/sys/kernel.h"
 
@@ -97,6 +99,15 @@ Result<std::vector<std::string>> list_directory(int directory, const std::string
     });
     if (!listed) return fail_errno("cannot list {}", printable(path));
     return names;
+}
+
+Result<std::vector<std::string>> expand_pattern(const std::string& pattern) {
+    const auto is_fatal = [](const char*, int code) -> int { return code != ENOENT; };
+    glob_t found{};
+    const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+    const int code = glob(pattern.c_str(), 0, is_fatal, &found);
+    if (code != 0 && code != GLOB_NOMATCH) return fail_errno("cannot list {}", printable(pattern));
+    return std::vector<std::string>(found.gl_pathv, found.gl_pathv + found.gl_pathc);
 }
 
 }  // namespace cleanstep::sys

@@ -43,4 +43,7 @@ enum class Entries { all, directories };
 Result<std::vector<std::string>> list_directory(int directory, const std::string& path,
                                                 Entries which = Entries::all);
 
+// The names that glob(3) finds, if any.
+Result<std::vector<std::string>> expand_pattern(const std::string& pattern);
+
 }  // namespace cleanstep::sys

@@ -14,10 +14,6 @@ pid_t thread_id() {
     return static_cast<pid_t>(syscall(SYS_gettid));
 }
 
-bool signal_thread(pid_t thread, int signal) {
-    return syscall(SYS_tgkill, getpid(), thread, signal) == 0;
-}
-
 bool for_each_entry(int directory, const std::function<void(std::string_view, bool)>& visit) {
     alignas(dirent64) std::array<char, 8192> chunk;
     for (;;) {
@@ -32,12 +28,18 @@ bool for_each_entry(int directory, const std::function<void(std::string_view, bo
     }
 }
 
-void close_from(int first) {
-    close(first);  // so that there is room for the next one
+void for_each_descriptor(const std::function<void(int)>& visit) {
     const Fd open_files(open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     for_each_entry(open_files.get(), [&](std::string_view name, bool /*is_directory*/) {
-        const int fd = parse_number<int>(name).value_or(-1);
-        if (fd >= first && fd != open_files.get()) close(fd);
+        const int fd = parse_number<int>(name).value_or(open_files.get());
+        if (fd != open_files.get()) visit(fd);
+    });
+}
+
+void close_from(int first) {
+    close(first);  // so that there is room for the next one
+    for_each_descriptor([&](int fd) {
+        if (fd >= first) close(fd);
     });
 }
 

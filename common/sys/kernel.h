@@ -10,11 +10,10 @@ namespace cleanstep::sys {
 
 pid_t thread_id();
 
-// To a thread of this process. False if there is no such thread.
-bool signal_thread(pid_t thread, int signal);
-
 // Calls visit(name, is_directory) for each entry but "." and "..". False, with errno set, on failure.
 bool for_each_entry(int directory, const std::function<void(std::string_view, bool)>& visit);
+
+void for_each_descriptor(const std::function<void(int)>& visit);
 
 // Closes this descriptor and every higher one.
 void close_from(int first);

@@ -18,12 +18,12 @@ libcommon_a_SOURCES += \
 	common/sys/proc.h \
 	common/sys/process.cpp \
 	common/sys/process.h \
+	common/sys/program.cpp \
+	common/sys/program.h \
 	common/sys/release_memory.cpp \
 	common/sys/release_memory.h \
 	common/sys/result.cpp \
 	common/sys/result.h \
-	common/sys/shell.cpp \
-	common/sys/shell.h \
 	common/sys/signals.h \
 	common/sys/spelling.cpp \
 	common/sys/spelling.h \

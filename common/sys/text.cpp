@@ -69,6 +69,13 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return pieces;
 }
 
+std::string_view last_line(std::string_view text) {
+    constexpr size_t longest = 200;
+    text = trim(text);
+    text.remove_prefix(text.size() - std::min(text.size(), longest));
+    return trim(text.substr(text.rfind('\n') + 1));
+}
+
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
     return left.size() == right.size() &&
            (left.empty() || strncasecmp(left.data(), right.data(), left.size()) == 0);

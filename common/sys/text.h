@@ -36,6 +36,9 @@ std::string_view trim(std::string_view text);
 // The non-empty pieces between separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// The end of the last line that is not blank, to quote what a program said.
+std::string_view last_line(std::string_view text);
+
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
 // The trimmed rest of the first line that starts with `key`, as in /proc/PID/status.

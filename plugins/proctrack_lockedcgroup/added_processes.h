@@ -14,8 +14,7 @@ class AddedProcesses {
 public:
     Result<> remember(pid_t pid);
 
-    // A task is an added process whose parent is slurmstepd. That leaves out adopted logins, and the
-    // orphans that task/reaper adopts.
+    // A task is an added process whose parent is slurmstepd. That leaves out adopted logins.
     Result<> signal_tasks(int signal);
 
     // Kills those that are no longer in the step's cgroup, unless another step has taken them over.

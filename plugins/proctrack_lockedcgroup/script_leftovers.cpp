@@ -7,19 +7,21 @@
 #include <set>
 
 #include "common/cgroup/kill.h"
+#include "common/slurm/reaper.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {
 namespace {
 
-// The child of slurmstepd that this process is, or descends from.
+// The child of slurmstepd, or the orphan in its reaper's care, that this process is, or descends from.
 Result<std::optional<pid_t>> find_branch(pid_t pid) {
     constexpr int most_generations = 1000;
+    const pid_t reaper = slurm::find_own_reaper().value_or(getpid());
     pid_t ancestor = pid;
     for (int generation = 0; generation < most_generations && ancestor > 1; ++generation) {
         const auto status = sys::read_status(ancestor);
         if (!status && (ancestor == pid || !status.error().is_gone())) return Failure(status.error());
-        if (status && status->parent == getpid()) return ancestor;
+        if (status && (status->parent == getpid() || status->parent == reaper)) return ancestor;
         // If that ancestor has just died, the process has a new line of them.
         ancestor = status ? status->parent : pid;
     }

@@ -5,20 +5,20 @@
 #include <array>
 
 #include "common/slurm/log.h"
-#include "common/sys/shell.h"
+#include "common/sys/program.h"
 
 namespace cleanstep::tracker {
 namespace {
 
 constexpr size_t longest_line = 8192;
 
-// In the background of a shell, since executing the command directly would wait for the file system that
-// it is installed on. Yields its output.
-Result<sys::Fd> spawn_detached(SweepCommand command) {
+// Yields its output.
+Result<sys::Fd> spawn_detached(const SweepCommand& command) {
     sys::Pipe pipe = TRY(sys::make_pipe());
     const int output = pipe.write_end.get();
-    command.arguments.insert(command.arguments.begin(), {"sh", "-c", "\"$@\" &", "sh"});
-    TRY(sys::run_shell({std::move(command.arguments), std::move(command.environment), {-1, output, output}}));
+    const sys::Program sweep(command.arguments.front(), command.arguments, command.environment,
+                             {-1, output, output});
+    TRY(sweep.start_as_orphan(sys::Program::Session::own));
     return std::move(pipe.read_end);
 }
 

@@ -53,7 +53,7 @@ std::optional<cs_task_facts> TaskWaiter::reap_children() {
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
         for (const cs_task_facts& task : tasks) {
-            // An orphan may have been given the pid of a task that was reaped earlier.
+            // A later child may have been given the pid of a task that was reaped earlier.
             if (task.pid != pid || !reaped_.insert(task.record).second) continue;
             cs_task_set_status(task.record, status, &usage);
             if (step_.kills_on_bad_exit && WIFEXITED(status) && WEXITSTATUS(status) != 0) return task;

@@ -10,7 +10,7 @@
 namespace cleanstep::tracker {
 
 // srun --wait-for-children: a task has ended once its cgroup is empty. This takes the place of
-// slurmstepd's own wait for any child, on its main thread, so it also reaps adopted orphans.
+// slurmstepd's own wait for any child, on its main thread.
 class TaskWaiter {
 public:
     TaskWaiter(cs_step* record, cgroup::Location tasks_cgroup)

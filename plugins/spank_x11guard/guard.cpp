@@ -36,7 +36,7 @@ void log(const rules::Finding& finding) {
 Result<> judge_slurmd() {
     const rules::Facts facts = gather();
     for (const Error& error : facts.unread) slurm::log_info("not judged: {}", error.message);
-    const std::vector<rules::Finding> findings = rules::judge(facts);
+    const std::vector<rules::Finding> findings = rules::judge(facts, rules::Occasion::start_of_slurmd);
     for (const rules::Finding& finding : findings) log(finding);
 
     const size_t refusals = rules::count_in_force(findings, rules::Level::refuse);

@@ -50,6 +50,22 @@ bench_clean() {
     done
 }
 
+bench_scripts() {
+    [[ -p /run/epilog ]] || mkfifo /run/epilog
+    # shellcheck disable=SC2016 # The script expands it.
+    write_script "$WORK/script" '[[ $SLURM_SCRIPT_CONTEXT != epilog* ]] || echo >/run/epilog'
+    slurm_conf "Prolog=$WORK/script" "Epilog=$WORK/script"
+    cluster_start "$SIDE"
+    local start
+    for _ in $(seq 40); do
+        start=$(now_us)
+        srun true
+        read -r </run/epilog
+        sample "A job with a prolog and an epilog" ms "$(ms_since "$start")"
+        wait_until prints_nothing squeue --noheader
+    done
+}
+
 bench_leftovers() {
     cluster_start "$SIDE" && allocate
     local runs=20
@@ -163,15 +179,22 @@ count_wakeups() {
     for pid in "$@"; do cat "/proc/$pid"/task/*/status; done | awk '/^voluntary_ctxt/ { n += $2 } END { print n }'
 }
 
+pss_of() { awk '$1 == "Pss:" { print $2 }' "/proc/$1/smaps_rollup"; }
+
 bench_footprint() {
     cluster_start "$SIDE" && allocate
     sleep 2
     local stepd before
     stepd=$(step_daemons "$JOB")
-    sample "PSS of a slurmstepd" KiB "$(awk '$1 == "Pss:" { print $2 }' "/proc/$stepd/smaps_rollup")"
-    before=$(count_wakeups "$stepd" "$(slurmd_pid)")
+    local processes=("$stepd" "$(slurmd_pid)")
+    sample "PSS of a slurmstepd" KiB "$(pss_of "$stepd")"
+    if [[ $SIDE == ours ]]; then
+        processes+=("$(ps -o ppid= "$stepd" | xargs)")
+        sample "PSS of its reaper" KiB "$(pss_of "${processes[-1]}")"
+    fi
+    before=$(count_wakeups "${processes[@]}")
     sleep 5
-    sample "Wake-ups in 5 s of a running job" times $(($(count_wakeups "$stepd" "$(slurmd_pid)") - before))
+    sample "Wake-ups in 5 s of a running job" times $(($(count_wakeups "${processes[@]}") - before))
 }
 
 has_steps() { (($(step_daemons | wc -l) >= $1)); }

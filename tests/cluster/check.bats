@@ -37,7 +37,7 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
 
 @test "each of several epilogs counts from 24.05, and the last one before" {
     typed 'Epilog=/missing\nEpilog=/bin/true'
-    if slurm_at_least 24.05; then guard_refuses script-unusable; else slurmd_starts_with; fi
+    if slurm_at_least 24.05; then only_check_refuses script-unusable; else slurmd_starts_with; fi
 }
 
 @test "what Slurm's parser will not take is a refusal, with its place" {

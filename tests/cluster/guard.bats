@@ -56,9 +56,9 @@ setup() {
     slurm_conf "Prolog=$WORK/missing" "Epilog=$WORK/plain" "TaskProlog=$WORK/crlf" "TaskEpilog=$WORK" \
         "UnkillableStepProgram=$WORK/dangling"
     cleanstep_conf "ResumeCheck=$CLUSTER/noexec/good"
-    guard_refuses program-unusable script-unusable
+    only_check_refuses program-unusable script-unusable
     for cause in "missing does not exist" "plain is not executable" "CRLF line ends" "work is not a file" \
-        "dangling does not exist" "on a noexec mount" "the 6 reasons above"; do
+        "dangling does not exist" "on a noexec mount"; do
         log_has "$cause"
     done
 
@@ -74,7 +74,7 @@ setup() {
     write_script prolog.d/first true
     slurmd_starts_with
     touch prolog.d/README
-    guard_refuses script-unusable
+    only_check_refuses script-unusable
 }
 
 @test "a relative prolog lies beside slurm.conf from 23.11, and cannot run before" {
@@ -84,7 +84,7 @@ setup() {
         slurmd_starts_with
         rm /etc/slurm/prolog
     fi
-    guard_refuses script-unusable
+    only_check_refuses script-unusable
 }
 
 @test "scripts on a dead mount hang neither slurmd nor the command" {
@@ -152,12 +152,14 @@ setup() {
 }
 
 @test "IgnoreRules silences one rule, as each refusal says" {
-    slurm_conf ProctrackType=proctrack/pgid TaskPlugin=task/none PrologFlags=X11 Epilog=/missing
-    guard_refuses script-unusable x11-tracker
+    slurm_conf ProctrackType=proctrack/pgid TaskPlugin=task/none PrologFlags=X11
+    cleanstep_conf DaemonGrace=soon
+    guard_refuses settings-invalid x11-tracker
+    log_has "the 2 reasons above"
     log_has "IgnoreRules=x11-tracker in /etc/slurm/cleanstep.conf"
     cleanstep_conf IgnoreRules=x11-tracker
-    guard_refuses script-unusable
-    cleanstep_conf IgnoreRules=X11-Tracker,script-unusable,x12-tracker
+    guard_refuses settings-invalid
+    cleanstep_conf IgnoreRules=X11-Tracker,settings-invalid,x12-tracker
     slurmd_starts_with unknown-rule
 }
 
@@ -190,12 +192,12 @@ setup() {
 }
 
 @test "an optional guard warns that Slurm will ignore it, and Slurm does" {
-    slurm_conf Epilog=/missing
+    cleanstep_conf DaemonGrace=soon
     mkdir /etc/slurm/plugstack.d
     plugstack_conf "include plugstack.d/*.conf"
     echo "optional spank_x11guard.so" >/etc/slurm/plugstack.d/guard.conf
     slurmd_start
-    assert_equal "$(logged refused) $(logged warning)" "script-unusable guard-optional"
+    assert_equal "$(logged refused) $(logged warning)" "settings-invalid guard-optional"
     log_has plugstack.d/guard.conf:1
 }
 
@@ -227,19 +229,17 @@ setup() {
     slurmctld_restart
     # shellcheck disable=SC2016,SC2034 # The inner shell expands it; slurmd_launch reads the array.
     SLURMD_WRAPPER=(env --unset=SLURM_CONF sh -c 'exec "$@" --conf-server n1' sh)
-    slurmd_refuses_to_start
-    log_has "refused \[script-unusable\] .*conf-cache/scripts.conf:1: Epilog="
-    write_script epilog true
     slurmd_start
+    log_has "warning \[script-unusable\] .*conf-cache/scripts.conf:1: Epilog="
 }
 
 @test "a reconfigure that is refused leaves the running daemon in charge" {
     needs_slurm 23.11
     slurmd_start
     daemon=$(slurmd_pid)
-    slurm_conf Epilog=/missing
+    cleanstep_conf DaemonGrace=soon
     kill -HUP "$daemon"
-    wait_until log_has "refused \[script-unusable\]"
+    wait_until log_has "refused \[settings-invalid\]"
     wait_until as_user srun true
     is_alive "$daemon"
 }
@@ -248,9 +248,9 @@ setup() {
     needs_slurm 23.11
     SLURMD_MODE=foreground slurmd_start
     daemon=$(slurmd_pid)
-    slurm_conf Epilog=/missing
+    cleanstep_conf DaemonGrace=soon
     kill -HUP "$daemon"
-    wait_until log_has "refused \[script-unusable\]"
+    wait_until log_has "refused \[settings-invalid\]"
     wait_until not is_alive "$daemon"
 }
 
@@ -261,7 +261,8 @@ setup() {
     echo "TaskEpilog=/missing" >>login/slurm.conf
     cleanstep_conf Nonsense=1
     guard=(/usr/lib/*/slurm-wlm/spank_x11guard.so)
-    assert_equal "$(readelf --dynamic "${guard[0]}" | grep NEEDED | grep -vE 'lib(c|m|gcc_s)\.so|ld-linux')" ""
+    needed=$(readelf --dynamic "${guard[0]}" | grep NEEDED)
+    assert_equal "$(echo "$needed" | grep -vE 'lib(c|m|gcc_s)\.so|ld-linux')" ""
     assert_equal "$(LD_PRELOAD=${guard[0]%/*}/libslurmfull.so ldd --function-relocs "${guard[0]}" 2>&1 | grep undefined)" ""
 
     # shellcheck disable=SC2016 # The inner shell expands these.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# slurmstepd adopts and reaps the orphans of a step, and nothing that Slurm reports changes for it.
+# The reaper above slurmstepd adopts and reaps the orphans of a step, and nothing that Slurm reports changes for it.
 
 load lib/cluster
 load lib/scenarios
@@ -8,14 +8,14 @@ load lib/scenarios
 assert_adopted_and_reaped() {
     local orphan
     orphan=$(pid_of "$1")
-    assert_equal "$(parent_of "$orphan")" "$(step_daemons "$2")"
+    assert_equal "$(parent_of "$orphan")" "$(reaper_of "$2")"
     kill -KILL "$orphan"
     wait_until test ! -e "/proc/$orphan"
 }
 
 until_told_to_end='until [ -e end ]; do sleep 0.1; done'
 
-@test "orphans of a batch script and of a task are reaped inside their steps, whose exit codes stand" {
+@test "orphans of a batch script and of a task are reaped by their steps' reapers, whose exit codes stand" {
     cluster_start
     write_script step "leave_behind of-task" "$until_told_to_end" "exit 3"
     job=$(submit --wrap 'leave_behind of-shell; srun step; echo "srun: $?"; exit 5')
@@ -29,13 +29,20 @@ until_told_to_end='until [ -e end ]; do sleep 0.1; done'
     assert_contains "$(scontrol show job "$job")" "ExitCode=5:0"
 }
 
+@test "orphans are adopted under Slurm's own tracker too" {
+    slurm_conf ProctrackType=proctrack/cgroup
+    cluster_start
+    job=$(submit --wrap 'leave_behind orphan; sleep infinity')
+    assert_adopted_and_reaped orphan "$job.batch"
+}
+
 @test "stock: the orphan of a task goes to init" {
     cluster_start stock
     submit --wrap 'leave_behind orphan; sleep infinity'
     assert_equal "$(parent_of "$(pid_of orphan)")" 1
 }
 
-@test "orphans of TaskProlog and TaskEpilog are reaped inside the step" {
+@test "orphans of TaskProlog and TaskEpilog are reaped by the step's reaper" {
     # Task 0 ends at once, so that its epilog runs while task 1 keeps the step going.
     write_script "$WORK/prolog" "leave_behind $WORK/of-prolog\$SLURM_PROCID" "echo export FROM_PROLOG=4"
     write_script "$WORK/epilog" "[[ -e $WORK/end ]] || leave_behind $WORK/of-epilog"

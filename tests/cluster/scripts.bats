@@ -14,7 +14,7 @@ setup() {
 assert_policy() {
     local kind=$1 script=$2 name
     for name in idle daemon bare-daemon logger; do wait_until is_past "$name" "$kind"; done
-    wait_until not is_alive "$(holder_of idle "$kind")"
+    is_alive "$(holder_of idle "$kind")"
     is_alive "$(holder_of bare-daemon "$kind")"
     assert_still_writes "$kind"
     assert_equal "$(<"logger.$kind.log")" logged
@@ -44,11 +44,11 @@ assert_policy_for_both() {
     assert_clean
     assert_still_writes epilog
     # With RunInJob, what a prolog started may have ended with the job.
-    cat {daemon,bare-daemon}.*.pid | xargs kill || true
-    assert_watchdog_at_rest
+    cat {idle,daemon,bare-daemon}.*.pid | xargs kill || true
+    assert_no_script_remains
 }
 
-@test "work is waited for, an idle group is ended and a daemon is released, among several scripts" {
+@test "work is waited for, and an idle holder and a daemon live on, among several scripts" {
     mkdir "$WORK/scripts"
     mv "$WORK/held" "$WORK/scripts/2"
     write_script "$WORK/scripts/1" 'echo "$SLURM_JOB_ID $0" >>'"$WORK/others"
@@ -63,7 +63,6 @@ assert_policy_for_both() {
     slurm_conf "Prolog=$WORK/held" "Epilog=$WORK/held" PrologFlags=Contain ProctrackType=proctrack/cgroup
     cluster_start --foreground
     as_user srun true
-    assert_equal "$(grep -c 'adopts no orphans under proctrack/cgroup' "$LOGS/n1.log")" 1
     reconfigure
     assert_policy_for_both "$WORK/held"
 }
@@ -84,7 +83,7 @@ assert_policy_for_both() {
     holds_for 3 not is_past idle prolog
 }
 
-@test "an epilog right after a restart is watched, and its daemon outlives reconfigure and restart" {
+@test "an epilog right after a restart or a reconfigure is watched, and its daemon outlives reconfigure and restart" {
     slurm_conf "Epilog=$WORK/held"
     cluster_start
     submit_cases daemon
@@ -129,22 +128,83 @@ failures_under() {
     done
 }
 
-@test "an unrelated holder is not waited for, and not touched" {
-    write_script "$WORK/prolog" "echo \$\$ >$WORK/script.pid" "until [[ -e $WORK/go ]]; do sleep 0.1; done"
-    slurm_conf "Prolog=$WORK/prolog"
-    cleanstep_conf ScriptIdleGrace=0 DaemonGrace=0
+@test "what a released script left in its group ends when the last holder does, or at Slurm's timeout" {
+    write_script "$WORK/epilog" "sleep infinity &>/dev/null & echo \$! >$WORK/member.\$SLURM_JOB_ID" \
+        "sleep infinity & echo \$! >$WORK/holder.\$SLURM_JOB_ID"
+    slurm_conf "Epilog=$WORK/epilog"
+    cleanstep_conf ScriptIdleGrace=1
     cluster_start
     job=$(submit --wrap true)
-    wait_until test -s script.pid
-    # Like a process that slurmd forked at the wrong moment, it has both ends of the pipe.
-    output=/proc/$(<script.pid)/fd/1
-    # shellcheck disable=SC2094
-    sleep infinity 3<"$output" 4>"$output" &
-    wait_until test "/proc/$!/fd/4" -ef "$output"
-    touch go
     wait_until job_is "$job" COMPLETED
-    log_has "after [0-9]+ s: sleep \(pid $!\) is unrelated"
-    is_alive $!
+    is_alive "$(<"member.$job")"
+    kill "$(<"holder.$job")"
+    wait_until not is_alive "$(<"member.$job")"
+
+    slurm_conf "PrologEpilogTimeout=$(scaled 6)"
+    slurmd_restart
+    job=$(submit --wrap true)
+    wait_until log_has "ended the wait for epilog .* of job $job"
+    wait_until not is_alive "$(<"holder.$job")"
+    wait_until not is_alive "$(<"member.$job")"
+    assert_clean
+    assert_no_script_remains
+}
+
+@test "Slurm's timeout is for each script, and ends one that has closed its output with its own status" {
+    mkdir "$WORK/prologs"
+    write_script "$WORK/prologs/1" "sleep $(scaled 2)"
+    cp "$WORK"/prologs/{1,2}
+    cp "$WORK"/prologs/{1,3}
+    write_script "$WORK/epilog" 'exec &>/dev/null' 'exec sleep infinity'
+    slurm_conf "Prolog=$WORK/prologs/*" "Epilog=$WORK/epilog" "PrologEpilogTimeout=$(scaled 4)"
+    cluster_start
+    submit --wrap 'touch ran'
+    wait_until log_has 'epilog failed status=0:15'
+    test -e ran
+}
+
+@test "a reconfigure does not wait for a running epilog, whose result still counts" {
+    write_script "$WORK/epilog" "touch $WORK/started" "until [[ -e $WORK/go ]]; do sleep 0.1; done" 'exit 3'
+    slurm_conf "Epilog=$WORK/epilog"
+    if slurm_at_least 23.11; then skip "from 23.11 slurmd executes itself anew, and loses a script that outlasts it"; fi
+    cluster_start
+    submit --wrap true
+    wait_for_file started
+    reconfigure
+    touch go
+    wait_until log_has 'epilog failed status=3:0'
+}
+
+@test "a script that is missing, or a pattern that matches nothing, fails the job's prolog as on stock" {
+    write_script "$WORK/prolog" true
+    slurm_conf "Prolog=$WORK/prolo[g]"
+    cluster_start --nodes 2
+    chmod a-x prolog
+    submit --nodelist=n1 --no-requeue --wrap 'touch ran'
+    wait_until node_is drained n1
+    log_has "cannot run $WORK/prolog: Permission denied"
+    rm prolog
+    submit --nodelist=n2 --no-requeue --wrap 'touch ran'
+    wait_until node_is drained n2
+    log_has 'no file matches' n2
+    assert_equal "$(node_reason n1), $(node_reason n2)" "Prolog error, Prolog error"
+    test ! -e ran
+}
+
+@test "the node knows each script's start, end, status and last line, and the outcome of SPANK's hooks" {
+    write_script "$WORK/prolog" 'printf "first\nlast \e\n\n"'
+    write_script "$WORK/epilog" "until [[ -e $WORK/go ]]; do sleep 0.1; done"
+    slurm_conf "Prolog=$WORK/prolog" "Epilog=$WORK/epilog"
+    plugstack_conf "required $FIXTURES/spank_epilog.so $WORK/spank-fails"
+    cluster_start
+    touch spank-fails
+    submit --wrap true
+    wait_until eval '[[ $(script_runs ".ended_ms == null" .name) == "all $WORK/epilog" ]]'
+    assert_equal "$(script_runs '.kind == "prolog" and .ended_ms >= .started_ms' '.name, .exit_code, .last_line')" \
+        "all 0  $WORK/prolog 0 last \\x1b"
+    touch go
+    wait_until node_is drained
+    assert_equal "$(script_runs '.kind == "epilog"' '.name, .exit_code')" "all 1 $WORK/epilog 0 spank 1"
 }
 
 @test "a grace of 0, a refused settings file and a wait in the kernel all keep Slurm waiting" {

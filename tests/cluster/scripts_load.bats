@@ -28,7 +28,7 @@ slurmd_has_open() { assert_equal "$(open_files_of_slurmd)" "$1"; }
     assert_equal "$(squeue --noheader --array --states=running | wc -l)" 400
     cancel_all_jobs
     assert_clean
-    assert_watchdog_at_rest
+    assert_no_script_remains
 }
 
 # bats test_tags=slow
@@ -69,6 +69,7 @@ END
     log_has 'ended the wait'
     log_has 'poll timeout'
     not log_has 'Bad file descriptor|error: cleanstep|waitpid'
-    assert_watchdog_at_rest
+    pkill --exact --full 'sleep infinity' || true
+    assert_no_script_remains
     wait_until slurmd_has_open "$before"
 }

@@ -56,11 +56,11 @@ check_waiting() {
     assert_clean
 }
 
-@test "a step waits for its adopted children, and ends with its tasks' own status" {
+@test "a step waits for its orphaned children, and ends with its tasks' own status" {
     slurm_conf ProctrackType=proctrack/cgroup_locked JobAcctGatherType=jobacct_gather/cgroup
     cluster_start
     check_waiting
-    assert_equal "$adopter" slurmstepd
+    assert_equal "$adopter" cleanstep-reape
 }
 
 @test "stock: a step waits for its children in the same way" {

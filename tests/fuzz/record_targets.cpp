@@ -8,6 +8,7 @@
 #include "common/state/custody.h"
 #include "common/state/held_script.h"
 #include "common/state/incident.h"
+#include "common/state/script_log.h"
 #include "tests/fuzz/target.h"
 
 namespace cleanstep::fuzz {
@@ -33,6 +34,10 @@ bool lease(std::string_view text) {
     REQUIRE(parsed ? parsed->cgroup.directory.ends_with("/step_" + parsed->step)
                    : is_printable(parsed.error().message));
     return survives_rewriting(text, parse_lease, as_text);
+}
+
+bool script_run(std::string_view text) {
+    return survives_rewriting(text, parse_script_run, as_text);
 }
 
 bool held_script(std::string_view text) {
@@ -94,6 +99,7 @@ std::vector<Target> record_targets() {
     return {
         {"lease", lease, to_text(incident.lease)},
         {"held_script", held_script, to_text(script)},
+        {"script_run", script_run, to_text(ScriptRun{.job = 812, .name = "/e", .last_line = "why"})},
         {"incident", json_record<parse_incident>, as_json(incident)},
         {"counters", json_record<parse_counters>, as_json(counters)},
         {"custody", json_record<parse_custody>, as_json(custody)},

@@ -47,16 +47,19 @@ teardown() {
     cancel_all_jobs
 }
 
-@test "under systemd, a job outlasts a restart and a reload of slurmd, and leaves nothing behind" {
+@test "under systemd, a job outlasts a stop, a restart and a reload of slurmd, and leaves nothing behind" {
     job=$(submit --wrap 'leave_behind daemon; sleep infinity')
     assert_contains "$(cgroup_of "$(pid_of daemon)")" slurmstepd.scope/
-    assert_equal "$(parent_of "$(pid_of daemon)")" "$(step_daemons "$job.batch")"
-    for action in restart reload; do
+    assert_equal "$(parent_of "$(pid_of daemon)")" "$(reaper_of "$job.batch")"
+    systemctl stop slurmd
+    prints_nothing find /sys/fs/cgroup/system.slice -name slurmd.service
+    for action in start restart reload; do
         systemctl $action slurmd
         wait_until scontrol show slurmd
         as_user srun --jobid="$job" --overlap true
     done
-    is_alive "$(pid_of daemon)"
+    assert_equal "$(parent_of "$(pid_of daemon)")" "$(reaper_of "$job.batch")"
+    job_is "$job" RUNNING
     scancel "$job"
     assert_clean
 }
@@ -78,8 +81,8 @@ teardown() {
 }
 
 @test "under systemd, the guard's refusal stops the unit and is in slurmd's log" {
-    slurm_conf Epilog=/etc/slurm/missing
+    cleanstep_conf DaemonGrace=soon
     systemctl restart slurmd || true # Whether this waits for slurmd depends on the unit's type.
     wait_until systemctl is-failed slurmd
-    log_has 'refused.*/etc/slurm/missing'
+    log_has 'refused.*DaemonGrace'
 }

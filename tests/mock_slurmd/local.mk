@@ -15,7 +15,6 @@ tests_mock_slurmd_mock_slurmd_test_SOURCES = \
 	tests/mock_slurmd/lifecycle_test.cpp \
 	tests/mock_slurmd/plugin.cpp \
 	tests/mock_slurmd/plugin.h \
-	tests/mock_slurmd/reaper_test.cpp \
 	tests/mock_slurmd/records.c \
 	tests/mock_slurmd/records.h \
 	tests/mock_slurmd/signal_test.cpp \

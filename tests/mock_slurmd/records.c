@@ -1,11 +1,9 @@
 #include "tests/mock_slurmd/records.h"
 
 #include <slurm/slurm.h>
-#include <stdio.h>
 
 #include "src/common/read_config.h"
-#include "src/common/run_command.h"
-#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
 #include "src/slurmd/slurmd/slurmd.h"
 #include "src/slurmd/slurmstepd/slurmstepd_job.h"
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
@@ -22,6 +20,7 @@ void mock_configure(const struct mock_config* config) {
     conf->node_name = (char*)config->node;
     conf->spooldir = (char*)config->spool;
     slurm_conf.slurm_conf = "/etc/slurm/slurm.conf";
+    if (slurm_conf.plugindir == NULL) slurm_conf.plugindir = xstrdup("/plugins");
     slurm_conf.proctrack_type = (char*)config->proctrack_type;
     slurm_conf.task_plugin = (char*)config->task_plugin;
     slurm_conf.unkillable_timeout = config->unkillable_timeout;
@@ -48,38 +47,4 @@ struct mock_step* mock_make_step(uint32_t job, uint32_t step, uid_t user, pid_t 
 
 uint64_t mock_container_of(const struct mock_step* step) {
     return ((const stepd_step_rec_t*)step)->cont_id;
-}
-
-void mock_set_running(struct mock_step* step) {
-    __atomic_store_n(&((stepd_step_rec_t*)step)->state, SLURMSTEPD_STEP_RUNNING, __ATOMIC_RELEASE);
-}
-
-void* mock_add_task(struct mock_step* step, pid_t pid) {
-    static stepd_step_task_info_t tasks[16];
-    static stepd_step_task_info_t* table[16];
-    stepd_step_rec_t* record = (stepd_step_rec_t*)step;
-    const uint32_t index = record->node_tasks++;
-    tasks[index] = (stepd_step_task_info_t){.pid = pid, .gtid = index};
-    table[index] = &tasks[index];
-    record->task = table;
-    return table[index];
-}
-
-int mock_run_prolog(const char* path, uint32_t job, char* output, size_t room) {
-    int status = -1;
-    char* arguments[] = {(char*)path, NULL};
-    char* environment[] = {"PATH=/usr/bin:/bin", NULL};
-    run_command_args_t command = {
-        .env = environment,
-        .job_id = job,
-        .max_wait = -1,
-        .script_argv = arguments,
-        .script_path = path,
-        .script_type = "prolog",
-        .status = &status,
-    };
-    char* said = run_command(&command);
-    snprintf(output, room, "%s", said != NULL ? said : "");
-    xfree(said);
-    return status;
 }

@@ -29,13 +29,6 @@ void mock_configure(const struct mock_config* config);
 // A process has one step record.
 struct mock_step* mock_make_step(uint32_t job, uint32_t step, uid_t user, pid_t manager);
 uint64_t mock_container_of(const struct mock_step* step);
-void mock_set_running(struct mock_step* step);
-
-// Returns the task's record. A step has room for 16.
-void* mock_add_task(struct mock_step* step, pid_t pid);
-
-// Runs a script through Slurm's own run_command, as slurmd does a prolog. Returns its wait status.
-int mock_run_prolog(const char* path, uint32_t job, char* output, size_t room);
 
 #ifdef __cplusplus
 }

@@ -15,7 +15,7 @@ struct Family {
     explicit Family(const mock_config& config = default_config()) : stepd({}, config) {
         stepd.start();
         auto& children = shared<std::array<pid_t, 2>>();
-        prctl(PR_SET_CHILD_SUBREAPER, 1);  // as task/reaper does
+        prctl(PR_SET_CHILD_SUBREAPER, 1);  // a child of slurmstepd need not be a task
         task = stepd.launch([&] {
             prctl(PR_SET_NAME, "my) S 1 (\n%s\xff");
             children = {spawn(), spawn_orphan()};

@@ -1,10 +1,11 @@
-// The plugins' threads in slurmd: the warden and the script watchdog.
+// The plugins in slurmd: the warden, and the reaper's place above each slurmstepd.
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <thread>
+#include <filesystem>
 
+#include "common/slurm/reaper.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 #include "tests/mock_slurmd/fault.h"
@@ -13,9 +14,8 @@
 namespace cleanstep::mock {
 namespace {
 
-Plugin load_in_slurmd(const char* type, const char* tracker = tracker_type) {
-    mock_config config = default_config();
-    config.proctrack_type = tracker;
+Plugin load_in_slurmd(const char* type) {
+    const mock_config config = default_config();
     mock_configure(&config);
     host().program = Program::slurmd;
     return Plugin(type);
@@ -86,35 +86,48 @@ ISOLATED_TEST(Warden, EndsWithFini) {
     EXPECT_NO_ERRORS();
 }
 
-ISOLATED_TEST(Watchdog, SaysOnceThatItWillNotAdoptAndMakesSlurmdNoSubreaper) {
-    EXPECT_EQ(load_in_slurmd("task/reaper", "proctrack/cgroup").initialize(), SLURM_SUCCESS);
-    EXPECT_EQ(logged("adopts no orphans").size(), 1U);
-    int is_subreaper = 0;
-    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
-    EXPECT_EQ(is_subreaper, 0);
+struct Launched {
+    pid_t first_child;
+    pid_t parent;
+    bool is_subreaper;
+    bool keeps_leaked_descriptor;
+};
+
+// Forks twice, as slurmd does for a step if there is a new session in between.
+Launched launch(bool in_new_session) {
+    auto& launched = shared<Launched>();
+    const int leaked = fcntl(STDERR_FILENO, F_DUPFD, 300);
+    const Event seen;
+    if (fork() == 0) {
+        launched.first_child = getpid();
+        if (in_new_session) setsid();
+        if (fork() != 0) pause();
+        int flag = 0;
+        prctl(PR_GET_CHILD_SUBREAPER, &flag);
+        launched = {launched.first_child, getppid(), flag != 0, fcntl(leaked, F_GETFD) == 0};
+        seen.post();
+        pause();
+    }
+    seen.await();
+    return launched;
 }
 
-// Without the watchdog each of these prologs would keep its thread for an hour.
-ISOLATED_TEST(Watchdog, GivesEachOfManyHeldPrologsItsOwnStatusAndOutput) {
-    must(sys::replace_file(AT_FDCWD, "/etc/slurm/cleanstep.conf", "ScriptIdleGrace=1\nDaemonGrace=1\n"));
-    constexpr uint32_t jobs = 8;
-    for (uint32_t job = 1; job <= jobs; ++job) {
-        write_script(sys::format("/run/prolog{}", job), sys::format("echo job {0}; {1} sleep 3600 & exit {0}",
-                                                                    job, job % 2 == 0 ? "setsid" : ""));
-    }
+ISOLATED_TEST(Reaper, ComesBetweenSlurmdAndALaunchAndNoOtherFork) {
+    if (!std::string_view(slurm::reaper_path).starts_with("/usr/"))
+        GTEST_SKIP() << "the prefix is not below /usr";
+    std::filesystem::create_directories(CLEANSTEP_LIBEXECDIR);
+    write_script(slurm::reaper_path, "exec sleep 600");
     ASSERT_EQ(load_in_slurmd("task/reaper").initialize(), SLURM_SUCCESS);
-    std::vector<std::jthread> requests;
-    for (uint32_t job = 1; job <= jobs; ++job) {
-        requests.emplace_back([job] {
-            std::array<char, 100> output{};
-            const std::string path = sys::format("/run/prolog{}", job);
-            const int status = mock_run_prolog(path.c_str(), job, output.data(), output.size());
-            EXPECT_EQ(status, static_cast<int>(W_EXITCODE(job, 0)));
-            EXPECT_EQ(output.data(), sys::format("job {}\n", job));
-        });
-    }
-    requests.clear();
-    EXPECT_TRUE(eventually([] { return count_threads_named("script-watchdog") == 0; }));
+
+    const Launched step = launch(true);
+    EXPECT_NE(step.parent, step.first_child);
+    EXPECT_TRUE(eventually([&] { return sys::read_name(step.parent).value_or("") == "sleep"; }));
+    EXPECT_FALSE(step.is_subreaper);
+    EXPECT_FALSE(step.keeps_leaked_descriptor);
+
+    const Launched other = launch(false);
+    EXPECT_EQ(other.parent, other.first_child);
+    EXPECT_TRUE(other.keeps_leaked_descriptor);
     EXPECT_NO_ERRORS();
 }
 

@@ -129,9 +129,6 @@ std::vector<Case> cases() {
         {"plugin-missing", with_plugin(false, ""), with_plugin(true, "")},
         {"plugin-version", with_plugin(true, "23.02.8"), with_plugin(true, "")},
         {"weak-tracker", {"ProctrackType=proctrack/linuxproc"}, {stock}},
-        {"reaper-tracker",
-         {stock + "TaskPlugin=task/reaper"},
-         {"ProctrackType=proctrack/cgroup_locked\nTaskPlugin=reaper"}},
         {"script-pattern", with_program("Prolog", matches_nothing), with_program("Prolog", runs)},
         {"script-private", with_program("TaskProlog", only_owner_runs), with_program("TaskProlog", runs)},
         {"path-unchecked", with_program("ResumeCheck", unknown), with_program("ResumeCheck", runs)},
@@ -186,6 +183,10 @@ TEST(Rules, AFixIsTheLineAsWrittenWithOneChange) {
     EXPECT_EQ(fix_for({"JobAcctGatherParams=OverMemoryKill\nTaskPlugin=cgroup", "ConstrainRAMSpace=1"}),
               "Write #JobAcctGatherParams=OverMemoryKill.");
     EXPECT_EQ(fix_for({"MessageTimeout=30\nUnkillableStepTimeout=60"}), "Write UnkillableStepTimeout=150.");
+}
+
+TEST(Rules, ARetiredRuleMayStillBeIgnored) {
+    EXPECT_TRUE(judge({.settings = "IgnoreRules=reaper-tracker"}).empty());
 }
 
 TEST(Rules, AnIgnoredFindingIsKeptButNotCounted) {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "plugins/task_reaper/policy.h"
+#include "tools/reaper/policy.h"
 
 namespace cleanstep::reaper {
 namespace {
@@ -11,11 +11,10 @@ using state::HoldReason;
 constexpr sys::Deadline exit_time{1000s};
 constexpr Graces usual{.idle = 300s, .daemon = 10s};
 
-constexpr Sighting working{.group_holds = true, .group_worked = true};
-constexpr Sighting idle{.group_holds = true};
-constexpr Sighting idle_with_daemon{.group_holds = true, .daemon_holds = true};
+constexpr Sighting working{.session_holds = true, .session_worked = true};
+constexpr Sighting idle{.session_holds = true};
+constexpr Sighting idle_with_daemon{.session_holds = true, .daemon_holds = true};
 constexpr Sighting daemon{.daemon_holds = true};
-constexpr Sighting unrelated{.unrelated_holds = true};
 constexpr Sighting unseen{};
 
 struct Look {
@@ -51,16 +50,16 @@ TEST(ScriptPolicy, IdleGraceRunsFromTheLastWork) {
     EXPECT_TRUE(verdict.is_due(exit_time + 599s));
 }
 
-TEST(ScriptPolicy, DaemonGraceRunsFromWhenTheGroupLetGo) {
+TEST(ScriptPolicy, DaemonGraceRunsFromWhenTheSessionLetGo) {
     EXPECT_EQ(after({{1s, daemon}, {9s, daemon}}), ends(HoldReason::daemon, 10s));
     EXPECT_EQ(after({{50s, working}, {55s, daemon}}), ends(HoldReason::daemon, 65s));
 }
 
 TEST(ScriptPolicy, WorkThatDoesNotHoldTheOutputDelaysNoDaemon) {
-    EXPECT_EQ(after({{9s, {.daemon_holds = true, .group_worked = true}}}), ends(HoldReason::daemon, 10s));
+    EXPECT_EQ(after({{9s, {.daemon_holds = true, .session_worked = true}}}), ends(HoldReason::daemon, 10s));
 }
 
-TEST(ScriptPolicy, AnIdleGroupBesideADaemonGetsTheLongerGrace) {
+TEST(ScriptPolicy, AnIdleHolderBesideADaemonGetsTheLongerGrace) {
     EXPECT_EQ(after({{1s, idle_with_daemon}}), ends(HoldReason::idle, 300s));
     EXPECT_EQ(after({{1s, idle_with_daemon}}, {5s, 20s}), ends(HoldReason::idle, 20s));
     EXPECT_EQ(after({{1s, idle_with_daemon}}, {5s, 0s}).ends, std::nullopt);
@@ -76,20 +75,13 @@ TEST(ScriptPolicy, TheLongestGraceDoesNotOverflow) {
     EXPECT_EQ(after({{1s, idle}}, {longest, longest}), ends(HoldReason::idle, longest));
 }
 
-TEST(ScriptPolicy, AnUnrelatedHolderGetsNoGraceButShortensNone) {
-    EXPECT_EQ(after({{200ms, unrelated}}, {0s, 0s}), ends(HoldReason::unrelated, 500ms));
-    EXPECT_EQ(after({{9s, daemon}, {10s, unrelated}}), ends(HoldReason::unrelated, 10500ms));
-    EXPECT_EQ(after({{1s, {.daemon_holds = true, .unrelated_holds = true}}}), ends(HoldReason::daemon, 10s));
-    EXPECT_EQ(after({{1s, {.group_holds = true, .unrelated_holds = true}}}), ends(HoldReason::idle, 300s));
-}
-
 TEST(ScriptPolicy, AHolderThatCannotBeSeenCountsAsADaemon) {
     EXPECT_EQ(after({{1s, unseen}}), ends(HoldReason::daemon, 10s));
 }
 
-TEST(ScriptPolicy, OneLookThatMissesTheGroupEndsNothing) {
+TEST(ScriptPolicy, OneLookThatMissesTheSessionEndsNothing) {
     // However long ago the last look was, and however short the grace.
-    for (const Sighting& miss : {unseen, daemon, unrelated}) {
+    for (const Sighting& miss : {unseen, daemon}) {
         EXPECT_FALSE(after({{1000s, working}, {1005s, miss}}, {300s, 1s}).is_due(exit_time + 1005s));
     }
 }
@@ -103,7 +95,7 @@ TEST(ScriptPolicy, OneLookFallsOnTheEnd) {
     EXPECT_GT(pause(301s, ends(HoldReason::idle, 300s)), 0s);
 }
 
-TEST(ScriptPolicy, ABrokenSettingsFileEndsNoProcessByDefault) {
+TEST(ScriptPolicy, ABrokenSettingsFileEndsNoIdleWaitByDefault) {
     const auto idle_grace = [](std::string_view text) {
         return graces_from(state::parse_settings(text, "file")).idle;
     };

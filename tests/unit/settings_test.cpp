@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "common/state/held_script.h"
+#include "common/state/script_log.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
@@ -119,6 +120,36 @@ TEST_F(SettingsFile, IsRefusedIfItIsNotSmallPlainText) {
     expect_refused(folder + "/fifo", "not a regular file");
     ASSERT_EQ(symlink("nowhere", (folder + "/link").c_str()), 0);
     expect_refused(folder + "/link", "No such file");
+}
+
+using ScriptLog = InFolder;
+
+TEST_F(ScriptLog, KeepsEachRunOnceThroughHostileTextAndATornLine) {
+    const Directory state = Directory::create(folder, "n1").value();
+    ScriptRun first{.job = 7, .name = "/a\tb\n", .pid = 5, .started_ms = 1};
+    const ScriptRun second{.job = 8, .kind = ScriptKind::epilog, .name = "all", .pid = 6, .started_ms = 2};
+    ASSERT_TRUE(append_script_run(state, first));
+    ASSERT_TRUE(append_script_run(state, second));
+    const std::string torn = to_text({.job = 9, .name = "/torn", .last_line = "a line"});
+    ASSERT_TRUE(sys::write_all(sys::open_at(state.fd(), "scripts.log", O_WRONLY | O_APPEND)->get(),
+                               torn.substr(0, torn.size() - 4)));
+    first.ended_ms = 3;
+    first.status = 768;
+    first.last_line = "\xff]\t.";
+    ASSERT_TRUE(append_script_run(state, first));
+    EXPECT_EQ(read_script_runs(state).value(), (std::vector{first, second}));
+}
+
+TEST_F(ScriptLog, IsBoundedAndForgetsTheOldestFirst) {
+    const Directory state = Directory::create(folder, "n1").value();
+    constexpr uint32_t jobs = 5000;
+    const std::string name(1000, 'x');
+    for (uint32_t job = 1; job <= jobs; ++job)
+        ASSERT_TRUE(append_script_run(state, {.job = job, .name = name}));
+    const std::vector<ScriptRun> runs = read_script_runs(state).value();
+    EXPECT_GT(runs.size(), 1000U);
+    EXPECT_LT(runs.size(), 2100U);
+    EXPECT_EQ(runs.front().job + runs.size() - 1, jobs);
 }
 
 using HeldScripts = InFolder;

@@ -1,5 +1,7 @@
 #include "tools/cleanstep/json_views.h"
 
+#include <sys/wait.h>
+
 #include <nlohmann/json.hpp>
 
 #include "common/diagnose/json.h"
@@ -54,6 +56,23 @@ Json script_json(const state::HeldScript& script) {
             {"holder_count", script.holder_count}};
 }
 
+Json run_json(const state::ScriptRun& run) {
+    const bool has_ended = run.ended_ms != 0;
+    return {{"job", run.job},
+            {"kind", name_of(run.kind)},
+            {"name", printable(run.name)},
+            {"started_ms", run.started_ms},
+            {"ended_ms", has_ended ? Json(run.ended_ms) : Json()},
+            {"exit_code", has_ended && WIFEXITED(run.status) ? Json(WEXITSTATUS(run.status)) : Json()},
+            {"signal", has_ended && WIFSIGNALED(run.status) ? Json(WTERMSIG(run.status)) : Json()},
+            {"last_line", printable(run.last_line)}};
+}
+
+Json recent_runs_json(const std::vector<state::ScriptRun>& runs) {
+    constexpr ptrdiff_t shown = 100;
+    return array_of({runs.end() - std::min(shown, std::ssize(runs)), runs.end()}, run_json);
+}
+
 Json setting_json(const state::SettingText& setting) {
     return {{"key", setting.key}, {"value", printable(setting.value)}, {"source", setting.source.describe()}};
 }
@@ -104,6 +123,7 @@ Result<> print_status_json(const Snapshot& snapshot) {
                        {"steps", array_of(snapshot.steps, step_json)},
                        {"open_incidents", array_of(snapshot.open_incidents, incident_json)},
                        {"held_scripts", array_of(snapshot.held_scripts, script_json)},
+                       {"script_runs", recent_runs_json(snapshot.script_runs)},
                        {"settings", array_of(state::list_settings(snapshot.settings), setting_json)}});
 }
 

@@ -75,7 +75,7 @@ void add_scripts(const std::vector<state::HeldScript>& scripts, Exposition& out)
     out.metric("held_scripts",
                "Prologs and epilogs that have exited and that Slurm still waits for, by reason.");
     using enum state::HoldReason;
-    for (const state::HoldReason reason : {working, idle, daemon, unrelated}) {
+    for (const state::HoldReason reason : {working, idle, daemon}) {
         out.sample(std::ranges::count(scripts, reason, &state::HeldScript::reason),
                    label("reason", state::name_of(reason)));
     }

@@ -97,6 +97,7 @@ Result<Snapshot> take_snapshot(const Node& node) {
     }
     TRY(add_steps(node.state, snapshot));
     snapshot.held_scripts = TRY(state::read_held_scripts(node.state));
+    snapshot.script_runs = TRY(state::read_script_runs(node.state));
     snapshot.settings = state::load_settings();
     if (const auto counters = state::read_counters(node.state)) {
         snapshot.counters = *counters;

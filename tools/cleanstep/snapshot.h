@@ -3,6 +3,7 @@
 #include "common/state/counters.h"
 #include "common/state/held_script.h"
 #include "common/state/incident.h"
+#include "common/state/script_log.h"
 #include "common/state/settings.h"
 #include "tools/cleanstep/node.h"
 
@@ -28,6 +29,7 @@ struct Snapshot {
     std::vector<Step> steps;  // by job, then by age
     std::vector<state::Incident> open_incidents;
     std::vector<state::HeldScript> held_scripts;
+    std::vector<state::ScriptRun> script_runs;  // oldest first
     state::Settings settings;
     std::optional<state::Counters> counters;  // none if damaged
     std::vector<std::string> damaged;         // printable: "PATH: what is wrong"

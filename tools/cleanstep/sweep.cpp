@@ -40,8 +40,9 @@ Result<int> try_files(const Options& options, Terminal /*terminal*/) {
 }  // namespace
 
 Result<int> run_sweep(const Options& options) {
-    // The warden that reads the output may be gone before the work is done.
-    std::signal(SIGPIPE, SIG_IGN);
+    // The warden that reads the output may be gone before the work is done. Unlike SIG_IGN, a handler is not
+    // passed on to ResumeCheck.
+    std::signal(SIGPIPE, [](int) {});
     const auto print = [&](const std::string& lines) {
         if (!options.json) std::ignore = sys::write_all(STDOUT_FILENO, lines);
     };

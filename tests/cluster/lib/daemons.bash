@@ -43,6 +43,7 @@ slurmd_launch() {
         cgroup=$(mktemp -d "/sys/fs/cgroup/system.slice/slurmd-$node.XXXXXX") && chmod 755 "$cgroup"
         # In a cgroup namespace, 24.11 cannot reconfigure unless it takes itself for a service of systemd's.
         [[ $(slurm_version) != 24.11.* ]] || environment=(INVOCATION_ID=sandbox)
+        ! has_v1_hierarchies || environment+=("LD_PRELOAD=$FIXTURES/only_cgroup_v2.so")
     fi
     rm -f "$CLUSTER/$node.pid"
     # shellcheck disable=SC2016,SC2154 # The inner shell expands these; a test may set the wrapper.

@@ -6,6 +6,13 @@ pid_of() { wait_for_file "$WORK/$1.pid" && cat "$WORK/$1.pid"; }
 
 parent_of() { awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"; }
 
+# reaper_of JOB.STEP: fails unless the step has one.
+reaper_of() {
+    local parent
+    parent=$(parent_of "$(step_daemons "$1")")
+    assert_equal "$(ps -o args= "$parent")" "cleanstep-reaper step" && echo "$parent"
+}
+
 # idle_job [SBATCH_ARGUMENT...]: prints the id of a batch job that is running, and will until it is cancelled.
 idle_job() {
     local job

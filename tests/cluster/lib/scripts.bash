@@ -31,13 +31,14 @@ reconfigure() {
     scontrol reconfigure && wait_until log_has 'debug2: ' && slurmd_wait
 }
 
-watchdog_threads() { grep -lsx script-watchdog /proc/"$(slurmd_pid)"/task/*/comm || true; }
-drains() { pgrep --parent 1 --full '^(cat$|cleanstep-drain)' || true; }
+reapers() { pgrep --full '^cleanstep-reaper' || true; }
 
-# No thread, child, helper or record of the watchdog's is left.
-assert_watchdog_at_rest() {
-    wait_until prints_nothing watchdog_threads &&
-        wait_until not pgrep --parent "$(slurmd_pid)" &&
-        wait_until prints_nothing drains &&
+# No child of slurmd's, reaper or record of a held script is left.
+assert_no_script_remains() {
+    wait_until not pgrep --parent "$(slurmd_pid)" &&
+        wait_until prints_nothing reapers &&
         wait_until prints_nothing find "$SPOOL" -path '*/cleanstep/*/scripts/*'
 }
+
+# script_runs CONDITION EXPRESSION: in jq's language, about the runs that the node knows of. Prints one line.
+script_runs() { cleanstep status --json | jq --raw-output "[.script_runs[] | select($1) | $2] | join(\" \")"; }

@@ -26,6 +26,13 @@ slurmd_fails() {
 # guard_refuses ID...: and it is the guard that stops slurmd, for the same rules.
 guard_refuses() { slurmd_fails "$@" && assert_equal "$(logged refused)" "$*"; }
 
+# only_check_refuses ID...: the guard warns of them instead, and slurmd starts.
+only_check_refuses() {
+    rm -f "$LOGS"/n1.*
+    assert_equal "$(findings refuse)" "$*" && check_exits 1 &&
+        slurmd_start n1 && slurmd_kill n1 && assert_equal "$(logged warning)" "$*"
+}
+
 # slurmd_starts_with [ID...]: neither refuses, and both give these warnings.
 slurmd_starts_with() {
     rm -f "$LOGS"/n1.*

@@ -6,14 +6,18 @@ die() {
     exit 1
 }
 
-machine_cgroup_version() {
-    if grep -qE '^[0-9]+:([^:]*,)?freezer[,:]' /proc/self/cgroup; then
-        echo v1
-    elif [[ $(</proc/self/cgroup) == 0::* ]]; then
-        echo v2
-    else
-        die "Slurm needs either the cgroup v1 freezer or cgroup v2 alone, and this machine has neither"
-    fi
+has_v1_freezer() { grep -qE '^[0-9]+:([^:]*,)?freezer[,:]' /proc/self/cgroup; }
+has_v1_hierarchies() { [[ $(</proc/self/cgroup) != 0::* ]]; }
+
+# The version that CLEANSTEP_CGROUP names, or else the one that Slurm would choose here.
+chosen_cgroup_version() {
+    local version=${CLEANSTEP_CGROUP:-$(has_v1_freezer && echo v1 || echo v2)}
+    case $version in
+    v1) has_v1_freezer || die "this machine has no cgroup v1 freezer" ;;
+    v2) [[ $(findmnt --types cgroup2) ]] || die "this machine has no cgroup v2" ;;
+    *) die "CLEANSTEP_CGROUP must be v1 or v2" ;;
+    esac
+    echo "$version"
 }
 
 # Prints the v1 hierarchies that Slurm may use, each as its comma-separated controllers.
@@ -41,15 +45,16 @@ needs_true_root() { [[ -n ${CLEANSTEP_GUEST-} && $(</proc/self/cgroup) == 0::/ ]
 # make_sandbox_cgroups ARRAY: makes one cgroup in each hierarchy and appends it to ARRAY.
 make_sandbox_cgroups() {
     local -n made=$1
-    local hierarchies=("") hierarchy parent cgroup
+    local hierarchies hierarchy parent cgroup
     if needs_true_root; then
         # One sandbox at a time.
         exec 9>/run/cleanstep-true-root.lock && flock 9
         return
     fi
-    if [[ $CLUSTER_CGROUP == v1 ]]; then
-        mapfile -t hierarchies < <({ v1_hierarchies && cut -d: -f2 /proc/self/cgroup | grep -w pids; } | awk '!seen[$0]++')
-    fi
+    mapfile -t hierarchies < <({
+        if [[ $CLUSTER_CGROUP == v1 ]]; then v1_hierarchies; else echo; fi
+        cut -d: -f2 /proc/self/cgroup | grep -w pids
+    } | awk '!seen[$0]++')
     for hierarchy in "${hierarchies[@]}"; do
         parent=$(own_cgroup "$hierarchy")
         cgroup=$(mktemp --directory "$parent/cleanstep-test.XXXXXX")

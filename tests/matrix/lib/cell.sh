@@ -63,5 +63,5 @@ in_guest() {
 
 # in_cell LAYOUT RELEASE COMMAND...
 in_cell() {
-    if [[ $1 == v1 ]]; then in_root "${@:2}"; else in_guest "$@"; fi
+    if [[ $1 == *-* ]]; then in_guest "$@"; else CLEANSTEP_CGROUP=$1 in_root "${@:2}"; fi
 }

@@ -1,0 +1,102 @@
+#include "common/state/script_log.h"
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <map>
+#include <tuple>
+
+#include "common/sys/file.h"
+
+namespace cleanstep::state {
+namespace {
+
+constexpr std::string_view format_version = "1";
+constexpr const char* newer_file = "scripts.log";
+constexpr const char* older_file = "scripts.log.1";
+
+// Of two writers that find it full, the second must not move the fresh file over the full one.
+void rotate_if_full(const Directory& state, int file) {
+    struct stat opened {};
+    struct stat named {};
+    if (fstat(file, &opened) != 0 || opened.st_size < script_log_size) return;
+    if (flock(file, LOCK_EX | LOCK_NB) != 0) return;
+    if (fstatat(state.fd(), newer_file, &named, 0) == 0 && named.st_ino == opened.st_ino) {
+        renameat(state.fd(), newer_file, state.fd(), older_file);
+    }
+    flock(file, LOCK_UN);
+}
+
+Result<std::string> read_if_present(const Directory& state, const char* name) {
+    auto text = sys::read_file(state.fd(), name);
+    if (!text && text.error().is_gone()) return std::string();
+    return text;
+}
+
+}  // namespace
+
+std::string_view name_of(ScriptKind kind) {
+    return kind == ScriptKind::prolog ? "prolog" : "epilog";
+}
+
+// The line break comes first, so that a torn line spoils no other. The full stop shows that it is whole.
+std::string to_text(const ScriptRun& run) {
+    return sys::format("\n{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t[{}]\t.", format_version, run.job,
+                       name_of(run.kind), run.pid, run.started_ms, run.ended_ms, run.status,
+                       sys::printable(run.name), sys::printable(run.last_line));
+}
+
+std::optional<ScriptRun> parse_script_run(std::string_view line) {
+    const auto fields = sys::split(sys::trim(line), '\t');
+    if (fields.size() != 10 || fields[0] != format_version || fields[8].size() < 2) return std::nullopt;
+    const auto job = sys::parse_number<uint32_t>(fields[1]);
+    const bool is_prolog = fields[2] == name_of(ScriptKind::prolog);
+    const auto pid = sys::parse_number<pid_t>(fields[3]);
+    const auto started = sys::parse_number<int64_t>(fields[4]);
+    const auto ended = sys::parse_number<int64_t>(fields[5]);
+    const auto status = sys::parse_number<int>(fields[6]);
+    if (!job || !pid || !started || !ended || !status) return std::nullopt;
+    if (!is_prolog && fields[2] != name_of(ScriptKind::epilog)) return std::nullopt;
+    return ScriptRun{
+        .job = *job,
+        .kind = is_prolog ? ScriptKind::prolog : ScriptKind::epilog,
+        .name = sys::from_printable(fields[7]),
+        .pid = *pid,
+        .started_ms = *started,
+        .ended_ms = *ended,
+        .status = *status,
+        .last_line = sys::from_printable(fields[8].substr(1, fields[8].size() - 2)),
+    };
+}
+
+Result<> append_script_run(const Directory& state, const ScriptRun& run) {
+    const sys::Fd file =
+        TRY(sys::open_at(state.fd(), newer_file, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW));
+    TRY(sys::write_all(file.get(), to_text(run)));
+    rotate_if_full(state, file.get());
+    return {};
+}
+
+Result<std::vector<ScriptRun>> read_script_runs(const Directory& state) {
+    // In this order, a rotation meanwhile shows lines twice rather than never.
+    const std::string newer = TRY(read_if_present(state, newer_file));
+    const std::string text = TRY(read_if_present(state, older_file)) + newer;
+
+    std::vector<ScriptRun> runs;
+    std::map<std::tuple<uint32_t, ScriptKind, int64_t, pid_t, std::string>, size_t> places;
+    for (const std::string_view line : sys::split(text, '\n')) {
+        auto run = parse_script_run(line);
+        if (!run) continue;
+        const auto [place, is_new] =
+            places.try_emplace({run->job, run->kind, run->started_ms, run->pid, run->name}, runs.size());
+        if (is_new) {
+            runs.push_back(std::move(*run));
+        } else if (run->ended_ms != 0) {
+            runs[place->second] = std::move(*run);
+        }
+    }
+    return runs;
+}
+
+}  // namespace cleanstep::state

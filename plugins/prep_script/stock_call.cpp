@@ -1,0 +1,148 @@
+#include "plugins/prep_script/stock_call.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/slurm/daemon_api.h"
+#include "common/slurm/log.h"
+#include "common/slurm/reaper.h"
+#include "common/sys/file.h"
+
+namespace cleanstep::prep {
+namespace {
+
+constexpr char stock_has_returned = '.';
+
+class ConfigurationLock {
+public:
+    ConfigurationLock() { cs_lock_configuration(); }
+    ConfigurationLock(const ConfigurationLock&) = delete;
+    ConfigurationLock& operator=(const ConfigurationLock&) = delete;
+    ~ConfigurationLock() { cs_unlock_configuration(); }
+};
+
+// Guarded by that lock.
+struct Diversion {
+    sys::Fd reaper;  // never closed: Slurm may be about to execute it
+    bool is_allowed = false;
+    std::array<std::vector<std::string>, 2> site_patterns;  // by is_epilog
+    uint64_t count = 0;                                     // how often the reaper was put in their place
+};
+
+Diversion& diversion() {
+    static Diversion& instance = *new Diversion;
+    return instance;
+}
+
+// For a child, which will have closed its own copy by the time that it needs it.
+std::string path_to(const sys::Fd& fd) {
+    return sys::format("/proc/{}/fd/{}", getpid(), fd.get());
+}
+
+bool is_diverted(bool is_epilog) {
+    const cs_scripts scripts = cs_scripts_in_force(is_epilog);
+    return scripts.count == 1 && scripts.patterns[0] == path_to_open_reaper();
+}
+
+// Before each call, since up to 23.02 a reconfigure puts the site's scripts back without a word. Yields a
+// number that stays the same for as long as the reaper remains in their place.
+std::optional<uint64_t> divert(bool is_epilog) {
+    const ConfigurationLock lock;
+    const cs_scripts scripts = cs_scripts_in_force(is_epilog);
+    if (is_diverted(is_epilog)) return diversion().count;
+    // slurmd passes the scripts in force on to the extern step.
+    if (!diversion().is_allowed || scripts.count == 0 || (cs_in_slurmd() && cs_scripts_run_in_job())) {
+        return std::nullopt;
+    }
+    diversion().site_patterns.at(is_epilog).assign(scripts.patterns, scripts.patterns + scripts.count);
+    const std::string reaper = path_to_open_reaper();
+    cs_set_scripts_in_force(is_epilog, std::array{reaper.c_str()}.data(), 1);
+    return ++diversion().count;
+}
+
+// Whether Slurm can have run nothing but the reaper since divert() gave that number.
+bool has_stayed_diverted(bool is_epilog, uint64_t count) {
+    const ConfigurationLock lock;
+    return diversion().count == count && (is_diverted(is_epilog) || !diversion().is_allowed);
+}
+
+}  // namespace
+
+void open_reaper() {
+    auto reaper = sys::open_at(AT_FDCWD, slurm::reaper_path, O_PATH);
+    // task/reaper reports a reaper that is missing.
+    if (!reaper || access(slurm::reaper_path, X_OK) != 0) return;
+    diversion().reaper = std::move(*reaper);
+    diversion().is_allowed = true;
+}
+
+std::string path_to_open_reaper() {
+    return path_to(diversion().reaper);
+}
+
+void leave_scripts_to_slurm() {
+    const ConfigurationLock lock;
+    diversion().is_allowed = false;
+    for (const bool is_epilog : {false, true}) {
+        if (!is_diverted(is_epilog)) continue;
+        std::vector<const char*> patterns;
+        std::ranges::transform(diversion().site_patterns.at(is_epilog), std::back_inserter(patterns),
+                               &std::string::c_str);
+        cs_set_scripts_in_force(is_epilog, patterns.data(), static_cast<uint32_t>(patterns.size()));
+    }
+}
+
+bool has_anything_to_run(const Request& request) {
+    const ConfigurationLock lock;
+    return cs_scripts_in_force(request.is_epilog()).count != 0 || cs_has_spank_hook(request.is_epilog());
+}
+
+Result<std::optional<Handover>> StockCall::start() {
+    const bool is_epilog = request_.is_epilog();
+    const std::optional<uint64_t> diverted = divert(is_epilog);
+    auto environment = TRY(call());
+    if (!environment && finish() != 0 && diverted && has_stayed_diverted(is_epilog, *diverted)) {
+        slurm::log_error(
+            "{} did not answer, so prologs and epilogs run as on stock Slurm until slurmd restarts",
+            slurm::reaper_path);
+        leave_scripts_to_slurm();
+        environment = TRY(call());
+    }
+    if (!environment) return std::nullopt;
+    const ConfigurationLock lock;
+    return Handover{diversion().site_patterns.at(is_epilog), std::move(*environment)};
+}
+
+int StockCall::finish() {
+    if (thread_.joinable()) thread_.join();
+    return outcome_;
+}
+
+// The reaper writes its environment to a file and then rings the bell, which the thread does too in the end.
+Result<std::optional<std::vector<std::string>>> StockCall::call() {
+    environment_ = sys::Fd(memfd_create("script environment", MFD_CLOEXEC));
+    if (!environment_) return fail_errno("cannot make a file in memory");
+    bell_ = TRY(sys::make_pipe());
+    const std::string prefix = sys::format("{}=", slurm::reaper_reply_variable);
+    thread_ = std::jthread([this, variable = sys::format("{}{} {}", prefix, path_to(environment_),
+                                                         path_to(bell_.write_end))]() mutable {
+        outcome_ =
+            cs_prep_stock_run(request_.is_epilog(), request_.job, request_.credential, variable.data());
+        std::ignore = write(bell_.write_end.get(), &stock_has_returned, 1);
+    });
+
+    char ring = stock_has_returned;
+    if (TEMP_FAILURE_RETRY(read(bell_.read_end.get(), &ring, 1)) < 0) return fail_errno("cannot read a pipe");
+    if (ring == stock_has_returned) return std::nullopt;
+    std::vector<std::string> environment;
+    const std::string text = TRY(sys::read_all(environment_.get()));
+    for (const std::string_view variable : sys::split(text, '\0')) {
+        if (!variable.starts_with(prefix)) environment.emplace_back(variable);
+    }
+    return environment;
+}
+
+}  // namespace cleanstep::prep

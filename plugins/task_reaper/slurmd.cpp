@@ -1,0 +1,91 @@
+#include "plugins/task_reaper/slurmd.h"
+
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "common/slurm/log.h"
+#include "common/slurm/prep_api.h"
+#include "common/slurm/reaper.h"
+#include "common/slurm/thread.h"
+#include "common/state/held_script.h"
+#include "common/state/settings.h"
+#include "common/sys/detachment.h"
+#include "common/sys/kernel.h"
+
+namespace cleanstep::reaper {
+namespace {
+
+// Off until slurmd has become a daemon, which takes the same forks as a launch.
+std::atomic<bool> is_serving;
+sys::Detachment launch;
+
+// Up to 25.05 slurmd passes those from 256 upwards on to the job, the pipes of other jobs' prologs among
+// them.
+void stop_descriptor_leak() {
+    constexpr int first_leaked = 256;
+    sys::for_each_descriptor([](int fd) {
+        if (fd >= first_leaked) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    });
+}
+
+// Splits the process that is about to become slurmstepd. The child returns to Slurm, and the parent becomes
+// the reaper. Having Slurm execute the reaper instead would lose the job whenever that fails.
+void put_reaper_above() {
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    // slurmstepd knows its reaper by name, and may look before that has been executed.
+    prctl(PR_SET_NAME, slurm::reaper_name);
+    // fork() would wait for the lock that it holds around this handler.
+    if (syscall(SYS_clone, SIGCHLD, nullptr, nullptr, nullptr, nullptr) <= 0) {
+        prctl(PR_SET_CHILD_SUBREAPER, 0);
+        return;
+    }
+    sys::close_from(STDIN_FILENO);
+    const char* const no_variable = nullptr;
+    if (chdir("/") == 0) {
+        execle(slurm::reaper_path, slurm::reaper_name, slurm::reaper_step_mode, nullptr, &no_variable);
+    }
+    _exit(EXIT_FAILURE);
+}
+
+void before_fork() {
+    if (is_serving) launch.before_fork();
+}
+
+void in_child() {
+    if (!is_serving || !launch.completes_with_this_fork()) return;
+    put_reaper_above();
+    stop_descriptor_leak();
+}
+
+Result<> watch_launches() {
+    static bool installed = false;
+    if (std::exchange(installed, true)) return {};
+    // Ahead of the handler that run_in_slurmd() may install, so that the daemon's own fork is not counted.
+    const int code = pthread_atfork(before_fork, nullptr, in_child);
+    if (code != 0) return fail_with_cause(code, "cannot install a fork handler");
+    return slurm::run_in_slurmd([] {
+        is_serving = true;
+        return Result<>{};
+    });
+}
+
+}  // namespace
+
+Result<> start_in_slurmd() {
+    if (access(slurm::reaper_path, X_OK) != 0) {
+        slurm::log_error("{}, so orphans, prologs and epilogs are handled as on stock Slurm",
+                         fail_errno("cannot run {}", slurm::reaper_path).value().message);
+    }
+    for (const auto& problem : state::load_settings().problems) slurm::log_error("{}", problem.describe());
+    cs_prep_prefer_folder(slurm::prep_folder);
+    TRY(watch_launches());
+    const auto directory =
+        state::Directory::open(state::Directory::path_for(cs_spool_directory(), cs_node_name()));
+    return directory ? state::prune_held_scripts(*directory) : Result<>{};
+}
+
+}  // namespace cleanstep::reaper
