@@ -40,6 +40,7 @@ include plugins/task_reaper/local.mk
 include plugins/prep_script/local.mk
 include plugins/spank_x11guard/local.mk
 include tools/reaper/local.mk
+include tools/holders/local.mk
 include tools/cleanstep/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -76,8 +76,10 @@ cd build
 %files
 %license COPYING
 %{_bindir}/cleanstep
+%{_libdir}/slurm*/cleanstep
 %{_libdir}/slurm*/proctrack_*.so
 %{_libdir}/slurm*/task_reaper.so
+%{_libexecdir}/%{name}
 %{_datadir}/bash-completion/completions/cleanstep
 %{_docdir}/%{name}
 %{_mandir}/man5/cleanstep.conf.5*

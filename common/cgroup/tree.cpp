@@ -74,6 +74,7 @@ Result<bool> Tree::contains(pid_t pid) const {
     if (!membership && membership.error().is_gone()) return false;
     // /proc cannot spell a path longer than PATH_MAX.
     if (!membership) return std::ranges::binary_search(TRY(list()), pid);
+    if (pid == getpid()) return false;
 
     // A leader that has exited no longer shows its cgroup, but its other threads do.
     const auto threads = sys::list_threads(pid).value_or(std::vector<pid_t>{});

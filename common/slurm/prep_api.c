@@ -61,13 +61,15 @@ void cs_prep_unload_stock(void) {
     stock_context = NULL;
 }
 
-int cs_prep_stock_run(bool is_epilog, struct cs_job_environment* opaque, void* credential, char* variable) {
+int cs_prep_stock_run(bool is_epilog, struct cs_job_environment* opaque, void* credential, char* one,
+                      char* other) {
     job_env_t job = *(const job_env_t*)opaque;
     size_t count = 0;
     while (job.gres_job_env != NULL && job.gres_job_env[count] != NULL) ++count;
-    char** variables = xcalloc(count + 2, sizeof(char*));
+    char** variables = xcalloc(count + 3, sizeof(char*));
     for (size_t index = 0; index < count; ++index) variables[index] = job.gres_job_env[index];
-    variables[count] = variable;
+    variables[count] = one;
+    variables[count + 1] = other;
     job.gres_job_env = variables;
     const int outcome = stock.run[is_epilog](&job, credential);
     xfree(variables);

@@ -20,9 +20,10 @@ bool cs_prep_reload(void);
 bool cs_prep_load_stock(const char* folder);
 void cs_prep_unload_stock(void);
 
-// The stock plugin's operations. It runs SPANK's hooks and then the scripts of slurm.conf, which all get
-// `variable`, as NAME=VALUE, in their environment.
-int cs_prep_stock_run(bool is_epilog, struct cs_job_environment* job, void* credential, char* variable);
+// The stock plugin's operations. It runs SPANK's hooks and then the scripts of slurm.conf, which all get the
+// two variables, as NAME=VALUE. It has finished with `job` and `credential` when the first script starts.
+int cs_prep_stock_run(bool is_epilog, struct cs_job_environment* job, void* credential, char* one,
+                      char* other);
 void cs_prep_stock_register_callbacks(void* callbacks);
 void cs_prep_stock_required(int call, bool* required);
 

@@ -1,6 +1,7 @@
 #include "common/slurm/private_api.h"
 
 #include <slurm/slurm.h>
+#include <string.h>
 #include <unistd.h>
 
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
@@ -111,7 +112,12 @@ const char* cs_cgroup_plugin(void) {
 }
 
 const char* cs_cgroup_mountpoint(void) {
-    return slurm_cgroup_conf.cgroup_mountpoint;
+    return slurm_cgroup_conf.cgroup_mountpoint != NULL ? slurm_cgroup_conf.cgroup_mountpoint
+                                                       : "/sys/fs/cgroup";
+}
+
+bool cs_tracks_with_cgroups(void) {
+    return slurm_conf.proctrack_type != NULL && strstr(slurm_conf.proctrack_type, "cgroup") != NULL;
 }
 
 unsigned cs_kill_wait(void) {

@@ -54,7 +54,8 @@ const char* cs_node_name(void);
 const char* cs_spool_directory(void);
 const char* cs_slurm_conf_path(void);
 const char* cs_cgroup_plugin(void);
-const char* cs_cgroup_mountpoint(void);
+const char* cs_cgroup_mountpoint(void);  // never NULL
+bool cs_tracks_with_cgroups(void);
 unsigned cs_kill_wait(void);
 unsigned cs_unkillable_timeout(void);
 bool cs_signals_children(void);

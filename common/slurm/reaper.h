@@ -7,24 +7,26 @@
 
 #include "common/sys/proc.h"
 
-// What the plugins and the program cleanstep-reaper agree on.
+// What the plugins and the two programs in libexec agree on.
 namespace cleanstep::slurm {
 
-inline constexpr const char* reaper_path = CLEANSTEP_LIBEXECDIR "/cleanstep-reaper";
 inline constexpr const char* reaper_name = "cleanstep-reaper";
+inline constexpr const char* reaper_path = CLEANSTEP_LIBEXECDIR "/cleanstep-reaper";
+inline constexpr const char* holders_name = "cleanstep-holders";
+inline constexpr const char* holders_path = CLEANSTEP_LIBEXECDIR "/cleanstep-holders";
 
 // Holds our stand-in for Slurm's prep/script, and nothing else.
 inline constexpr const char* prep_folder = CLEANSTEP_PREPDIR;
 
-// Its first argument. Run as a prolog or epilog it has none, and finds the variable instead.
+// The reaper's argument. Run as a prolog or epilog it has none, and finds the variables instead.
 inline constexpr const char* reaper_step_mode = "step";
-inline constexpr const char* reaper_holders_mode = "holders";
-inline constexpr const char* reaper_reply_variable = "CLEANSTEP_REPLY";
+inline constexpr const char* reply_file_variable = "CLEANSTEP_REPLY_FILE";
+inline constexpr const char* reply_pipe_variable = "CLEANSTEP_REPLY_PIPE";
 
-// How the lines of the holders mode begin.
-inline constexpr std::string_view reaper_info = "info: ";
-inline constexpr std::string_view reaper_error = "error: ";
-inline constexpr std::string_view reaper_release = "release: ";
+// How the lines of cleanstep-holders begin.
+inline constexpr std::string_view holders_info = "info: ";
+inline constexpr std::string_view holders_error = "error: ";
+inline constexpr std::string_view holders_release = "release: ";
 
 // For slurmstepd, whose parent is otherwise init. The kernel keeps 15 bytes of a name.
 inline std::optional<pid_t> find_own_reaper() {

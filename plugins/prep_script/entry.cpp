@@ -37,6 +37,7 @@ int init() {
 void fini() {
     slurm::guarded([] {
         prep::leave_scripts_to_slurm();
+        prep::await_stock_calls();
         cs_prep_unload_stock();
         return Result<>{};
     });

@@ -88,12 +88,13 @@ Result<int> run_hooks_and_scripts(const Request& request, Recorder& recorder) {
     const ScriptRun hooks = recorder.describe(state::spank_hooks);
     StockCall stock(request);
     const std::optional<Handover> handover = TRY(stock.start());
-    if (!handover) return stock.finish();
+    if (!handover) return stock.await_outcome();
 
     const int64_t hooks_ended_ms = sys::now_ms();
     const Result<int> of_scripts = run_scripts(request, *handover, recorder);
-    const int of_hooks = stock.finish();
-    if (cs_has_spank_hook(request.is_epilog())) recorder.end(hooks, of_hooks, "", hooks_ended_ms);
+    const bool has_hooks = cs_has_spank_hook(request.is_epilog());
+    const int of_hooks = has_hooks ? stock.await_outcome() : 0;
+    if (has_hooks) recorder.end(hooks, of_hooks, "", hooks_ended_ms);
     if (!of_scripts) return Failure(of_scripts.error());
     return *of_scripts != 0 ? *of_scripts : of_hooks;
 }

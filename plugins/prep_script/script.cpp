@@ -6,10 +6,10 @@
 #include <array>
 
 #include "common/slurm/log.h"
+#include "common/slurm/private_api.h"
 #include "common/slurm/reaper.h"
 #include "common/sys/process.h"
 #include "common/sys/program.h"
-#include "plugins/prep_script/stock_call.h"
 
 namespace cleanstep::prep {
 namespace {
@@ -69,16 +69,16 @@ Result<Script::Ending> Script::await_output() {
     unsigned checks_since_exit = 0;
     for (sys::Deadline check = sys::from_now(exit_check_interval); !sys::has_passed(deadline_);) {
         // poll() passes over a descriptor of -1.
-        std::array<pollfd, 2> fds{{{pipe_.get(), POLLIN, 0}, {from_reaper_.get(), POLLIN, 0}}};
+        std::array<pollfd, 2> fds{{{pipe_.get(), POLLIN, 0}, {advice_.get(), POLLIN, 0}}};
         TRY(sys::poll_until(fds, std::min(check, deadline_)));
         if (fds[0].revents != 0 && !TRY(take_in_output())) return Ending::closed;
-        if (fds[1].revents != 0 && take_in_reapers_words()) return Ending::released;
+        if (fds[1].revents != 0 && take_in_advice()) return Ending::released;
         if (!sys::has_passed(check)) continue;
 
         check = sys::from_now(exit_check_interval);
         if (!has_exited() || ++checks_since_exit < 2) continue;
         check = sys::Deadline::max();
-        if (const auto started = start_reaper(); !started) {
+        if (const auto started = ask_for_advice(); !started) {
             slurm::log_error("the output of {} is waited for as on stock Slurm: {}", describe(),
                              started.error().message);
         }
@@ -108,25 +108,25 @@ Result<bool> Script::take_in_output() {
     return !text.empty();
 }
 
-Result<> Script::start_reaper() {
+Result<> Script::ask_for_advice() {
     sys::Pipe words = TRY(sys::make_pipe());
-    const sys::Program reaper(path_to_open_reaper(),
-                              {slurm::reaper_name, slurm::reaper_holders_mode,
-                               std::string(name_of(run_.kind)), run_.name, std::to_string(run_.job),
-                               std::to_string(pid()), std::to_string(deadline_.time_since_epoch().count()),
-                               state::Directory::path_for(cs_spool_directory(), cs_node_name())},
-                              {}, {pipe_.get(), words.write_end.get(), -1});
-    TRY(reaper.start_as_orphan(sys::Program::Session::callers));
-    from_reaper_ = std::move(words.read_end);
+    const sys::Program holders(
+        slurm::holders_path,
+        {slurm::holders_name, std::string(name_of(run_.kind)), run_.name, std::to_string(run_.job),
+         std::to_string(pid()), std::to_string(deadline_.time_since_epoch().count()),
+         state::Directory::path_for(cs_spool_directory(), cs_node_name())},
+        {}, {pipe_.get(), words.write_end.get(), -1});
+    TRY(holders.start_as_orphan(sys::Program::Session::callers));
+    advice_ = std::move(words.read_end);
     return {};
 }
 
-bool Script::take_in_reapers_words() {
-    const std::string text = read_some(from_reaper_).value_or("");
+bool Script::take_in_advice() {
+    const std::string text = read_some(advice_).value_or("");
     if (text.empty()) {
-        from_reaper_ = sys::Fd();
-        slurm::log_error("the reaper has died, so the output of {} is waited for as on stock Slurm",
-                         describe());
+        advice_ = sys::Fd();
+        slurm::log_error("{} is missing or has died, so the output of {} is waited for as on stock Slurm",
+                         slurm::holders_name, describe());
         return false;
     }
     unread_ += text;
@@ -135,9 +135,9 @@ bool Script::take_in_reapers_words() {
     bool is_released = false;
     for (const std::string_view line : sys::split(lines, '\n')) {
         const auto level =
-            line.starts_with(slurm::reaper_error) ? slurm::LogLevel::error : slurm::LogLevel::info;
+            line.starts_with(slurm::holders_error) ? slurm::LogLevel::error : slurm::LogLevel::info;
         slurm::write_log(level, std::string(line.substr(line.find(' ') + 1)).c_str());
-        is_released = is_released || line.starts_with(slurm::reaper_release);
+        is_released = is_released || line.starts_with(slurm::holders_release);
     }
     return is_released;
 }

@@ -10,7 +10,7 @@ namespace cleanstep::prep {
 
 // One prolog or epilog, run as Slurm runs it: the daemon's own child, in its own process group, with one pipe
 // for its output. So its status and Slurm's timeout depend on no other process. Only if it has exited while
-// something still holds that pipe is the reaper started, to say how long to wait.
+// something still holds that pipe is cleanstep-holders started, to say how long to wait.
 class Script {
 public:
     // `run` names it. A timeout of zero is none.
@@ -37,16 +37,16 @@ private:
     // False at the end of the output.
     Result<bool> take_in_output();
 
-    Result<> start_reaper();
-    // True if the reaper has taken the output over.
-    bool take_in_reapers_words();
+    Result<> ask_for_advice();
+    // True if cleanstep-holders has taken the output over.
+    bool take_in_advice();
 
     state::ScriptRun run_;
     std::chrono::seconds timeout_;
     sys::Deadline deadline_;
     sys::Fd pipe_;
     std::string output_;
-    sys::Fd from_reaper_;
+    sys::Fd advice_;
     std::string unread_;
 };
 

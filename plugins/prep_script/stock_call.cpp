@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <thread>
 
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
@@ -15,6 +17,8 @@ namespace cleanstep::prep {
 namespace {
 
 constexpr char stock_has_returned = '.';
+
+std::atomic<unsigned> calls_under_way;
 
 class ConfigurationLock {
 public:
@@ -44,7 +48,7 @@ std::string path_to(const sys::Fd& fd) {
 
 bool is_diverted(bool is_epilog) {
     const cs_scripts scripts = cs_scripts_in_force(is_epilog);
-    return scripts.count == 1 && scripts.patterns[0] == path_to_open_reaper();
+    return scripts.count == 1 && scripts.patterns[0] == path_to(diversion().reaper);
 }
 
 // Before each call, since up to 23.02 a reconfigure puts the site's scripts back without a word. Yields a
@@ -58,7 +62,7 @@ std::optional<uint64_t> divert(bool is_epilog) {
         return std::nullopt;
     }
     diversion().site_patterns.at(is_epilog).assign(scripts.patterns, scripts.patterns + scripts.count);
-    const std::string reaper = path_to_open_reaper();
+    const std::string reaper = path_to(diversion().reaper);
     cs_set_scripts_in_force(is_epilog, std::array{reaper.c_str()}.data(), 1);
     return ++diversion().count;
 }
@@ -71,16 +75,19 @@ bool has_stayed_diverted(bool is_epilog, uint64_t count) {
 
 }  // namespace
 
+struct StockCall::Shared {
+    sys::Fd environment;
+    sys::Pipe bell;
+    int outcome = 0;
+    std::atomic<bool> has_returned;
+};
+
 void open_reaper() {
     auto reaper = sys::open_at(AT_FDCWD, slurm::reaper_path, O_PATH);
     // task/reaper reports a reaper that is missing.
     if (!reaper || access(slurm::reaper_path, X_OK) != 0) return;
     diversion().reaper = std::move(*reaper);
     diversion().is_allowed = true;
-}
-
-std::string path_to_open_reaper() {
-    return path_to(diversion().reaper);
 }
 
 void leave_scripts_to_slurm() {
@@ -95,6 +102,10 @@ void leave_scripts_to_slurm() {
     }
 }
 
+void await_stock_calls() {
+    for (unsigned calls = calls_under_way; calls != 0; calls = calls_under_way) calls_under_way.wait(calls);
+}
+
 bool has_anything_to_run(const Request& request) {
     const ConfigurationLock lock;
     return cs_scripts_in_force(request.is_epilog()).count != 0 || cs_has_spank_hook(request.is_epilog());
@@ -104,7 +115,7 @@ Result<std::optional<Handover>> StockCall::start() {
     const bool is_epilog = request_.is_epilog();
     const std::optional<uint64_t> diverted = divert(is_epilog);
     auto environment = TRY(call());
-    if (!environment && finish() != 0 && diverted && has_stayed_diverted(is_epilog, *diverted)) {
+    if (!environment && await_outcome() != 0 && diverted && has_stayed_diverted(is_epilog, *diverted)) {
         slurm::log_error(
             "{} did not answer, so prologs and epilogs run as on stock Slurm until slurmd restarts",
             slurm::reaper_path);
@@ -116,31 +127,38 @@ Result<std::optional<Handover>> StockCall::start() {
     return Handover{diversion().site_patterns.at(is_epilog), std::move(*environment)};
 }
 
-int StockCall::finish() {
-    if (thread_.joinable()) thread_.join();
-    return outcome_;
+int StockCall::await_outcome() const {
+    shared_->has_returned.wait(false);
+    return shared_->outcome;
 }
 
 // The reaper writes its environment to a file and then rings the bell, which the thread does too in the end.
 Result<std::optional<std::vector<std::string>>> StockCall::call() {
-    environment_ = sys::Fd(memfd_create("script environment", MFD_CLOEXEC));
-    if (!environment_) return fail_errno("cannot make a file in memory");
-    bell_ = TRY(sys::make_pipe());
-    const std::string prefix = sys::format("{}=", slurm::reaper_reply_variable);
-    thread_ = std::jthread([this, variable = sys::format("{}{} {}", prefix, path_to(environment_),
-                                                         path_to(bell_.write_end))]() mutable {
-        outcome_ =
-            cs_prep_stock_run(request_.is_epilog(), request_.job, request_.credential, variable.data());
-        std::ignore = write(bell_.write_end.get(), &stock_has_returned, 1);
-    });
+    shared_ = std::make_shared<Shared>();
+    shared_->environment = sys::Fd(memfd_create("script environment", MFD_CLOEXEC));
+    if (!shared_->environment) return fail_errno("cannot make a file in memory");
+    shared_->bell = TRY(sys::make_pipe());
+    const std::array ours{sys::format("{}={}", slurm::reply_file_variable, path_to(shared_->environment)),
+                          sys::format("{}={}", slurm::reply_pipe_variable, path_to(shared_->bell.write_end))};
+    // With this thread's signal mask, which SPANK's hooks inherit.
+    std::thread([request = request_, shared = shared_, variables = ours]() mutable {
+        ++calls_under_way;
+        shared->outcome = cs_prep_stock_run(request.is_epilog(), request.job, request.credential,
+                                            variables[0].data(), variables[1].data());
+        shared->has_returned = true;
+        shared->has_returned.notify_all();
+        std::ignore = write(shared->bell.write_end.get(), &stock_has_returned, 1);
+        --calls_under_way;
+        calls_under_way.notify_all();
+    }).detach();
 
     char ring = stock_has_returned;
-    if (TEMP_FAILURE_RETRY(read(bell_.read_end.get(), &ring, 1)) < 0) return fail_errno("cannot read a pipe");
+    std::ignore = TEMP_FAILURE_RETRY(read(shared_->bell.read_end.get(), &ring, 1));
     if (ring == stock_has_returned) return std::nullopt;
     std::vector<std::string> environment;
-    const std::string text = TRY(sys::read_all(environment_.get()));
+    const std::string text = TRY(sys::read_all(shared_->environment.get()));
     for (const std::string_view variable : sys::split(text, '\0')) {
-        if (!variable.starts_with(prefix)) environment.emplace_back(variable);
+        if (std::ranges::count(ours, variable) == 0) environment.emplace_back(variable);
     }
     return environment;
 }

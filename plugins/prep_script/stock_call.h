@@ -1,8 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "common/slurm/prep_api.h"
@@ -23,10 +23,12 @@ struct Request {
 
 // Keeps the program open, so that removing or upgrading it cannot disturb this daemon.
 void open_reaper();
-std::string path_to_open_reaper();
 
 // Puts the site's Prolog and Epilog back in force, for good.
 void leave_scripts_to_slurm();
+
+// Until no thread is inside Slurm's plugin.
+void await_stock_calls();
 
 bool has_anything_to_run(const Request& request);
 
@@ -36,7 +38,8 @@ struct Handover {
     std::vector<std::string> environment;
 };
 
-// One call of Slurm's plugin. It has a thread of its own, because Slurm sleeps for 10 ms after each script.
+// One call of Slurm's plugin. It has a thread of its own, because Slurm sleeps for 10 ms after each script,
+// and that need not be waited for.
 class StockCall {
 public:
     explicit StockCall(const Request& request) : request_(request) {}
@@ -46,16 +49,15 @@ public:
     Result<std::optional<Handover>> start();
 
     // What Slurm's plugin returned. After a handover that is the outcome of SPANK's hooks.
-    int finish();
+    [[nodiscard]] int await_outcome() const;
 
 private:
+    struct Shared;
+
     Result<std::optional<std::vector<std::string>>> call();
 
     Request request_;
-    int outcome_ = 0;
-    sys::Fd environment_;
-    sys::Pipe bell_;
-    std::jthread thread_;  // last, so that it has ended before the descriptors are closed
+    std::shared_ptr<Shared> shared_;  // with the thread
 };
 
 }  // namespace cleanstep::prep

@@ -53,8 +53,7 @@ Result<> refuse_disabled_cgroups() {
 
 Result<cgroup::Hierarchy> find_usable_hierarchy() {
     TRY(refuse_disabled_cgroups());
-    auto hierarchy = cgroup::find_hierarchy(cs_cgroup_mountpoint() != nullptr ? cs_cgroup_mountpoint()
-                                                                              : cgroup::usual_mountpoint);
+    auto hierarchy = cgroup::find_hierarchy(cs_cgroup_mountpoint());
     if (hierarchy) return hierarchy;
     return fail(hierarchy.error().code, "proctrack/lockedcgroup cannot track jobs: {}",
                 hierarchy.error().message);

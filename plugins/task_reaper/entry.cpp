@@ -28,6 +28,14 @@ int init() {
 
 void fini() {}
 
+int task_p_slurmd_batch_request() {
+    return never_failing(reaper::prepare_for_launch);
+}
+
+int task_p_slurmd_launch_request() {
+    return never_failing(reaper::prepare_for_launch);
+}
+
 int task_p_pre_setuid(cs_step* step) {
     return never_failing([&] { return reaper::begin_step(step); });
 }
@@ -38,8 +46,6 @@ int task_p_post_step(cs_step* /*step*/) {
 
 // Slurm requires these, and passes arguments that they need not name.
 // clang-format off
-int task_p_slurmd_batch_request() { return slurm::success; }
-int task_p_slurmd_launch_request() { return slurm::success; }
 int task_p_slurmd_suspend_job() { return slurm::success; }
 int task_p_slurmd_resume_job() { return slurm::success; }
 int task_p_pre_set_affinity() { return slurm::success; }

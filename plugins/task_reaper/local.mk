@@ -8,5 +8,5 @@ plugins_task_reaper_task_reaper_so_SOURCES = \
 	plugins/task_reaper/slurmstepd.h
 plugins_task_reaper_task_reaper_so_LDFLAGS = \
 	$(plugin_ldflags) -Wl,--version-script=$(srcdir)/plugins/task_reaper/exports.map
-plugins_task_reaper_task_reaper_so_LDADD = libcommon.a
+plugins_task_reaper_task_reaper_so_LDADD = $(common_libs)
 EXTRA_DIST += plugins/task_reaper/exports.map

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "common/cgroup/tree.h"
 #include "common/slurm/log.h"
 #include "common/slurm/prep_api.h"
 #include "common/slurm/reaper.h"
@@ -86,6 +87,19 @@ Result<> start_in_slurmd() {
     const auto directory =
         state::Directory::open(state::Directory::path_for(cs_spool_directory(), cs_node_name()));
     return directory ? state::prune_held_scripts(*directory) : Result<>{};
+}
+
+Result<> prepare_for_launch() {
+    if (!cs_tracks_with_cgroups()) return {};
+    return slurm::start_thread("launch", [mountpoint = std::string(cs_cgroup_mountpoint())]() -> Result<> {
+        const auto stay_in_place = [&]() -> Result<> {
+            const cgroup::Location own = TRY(cgroup::locate_self(TRY(cgroup::find_hierarchy(mountpoint))));
+            return TRY(cgroup::Tree::open(own)).adopt(getpid());
+        };
+        // A failure costs only that time.
+        std::ignore = stay_in_place();
+        return {};
+    });
 }
 
 }  // namespace cleanstep::reaper

@@ -14,9 +14,7 @@ namespace {
 // reaper follows it as far as the place that Slurm keeps for what belongs to no job.
 Result<> move_out_of_slurmds_cgroup(pid_t reaper) {
     constexpr std::string_view scope = "slurmstepd.scope/";
-    const char* const mountpoint = cs_cgroup_mountpoint();
-    const cgroup::Hierarchy v2{cgroup::Version::v2,
-                               mountpoint != nullptr ? mountpoint : cgroup::usual_mountpoint};
+    const cgroup::Hierarchy v2{cgroup::Version::v2, cs_cgroup_mountpoint()};
     if (cgroup::read_membership(getpid(), v2.version).value_or("").find(scope) == std::string::npos)
         return {};
     const std::string own = TRY(cgroup::locate_self(v2)).directory;

@@ -47,22 +47,22 @@ bench_clean() {
         sample "No leftover, after the same 50 ms pause" ms "${times% *}"
         times=$(time_step true)
         sample "A whole srun true" ms "${times#* }"
+        sleep 0.1
+        times=$(time_step true)
+        sample "A whole srun true, on an idle node" ms "${times#* }"
     done
 }
 
+# On one CPU, each job waits for the epilog of the one before.
 bench_scripts() {
-    [[ -p /run/epilog ]] || mkfifo /run/epilog
-    # shellcheck disable=SC2016 # The script expands it.
-    write_script "$WORK/script" '[[ $SLURM_SCRIPT_CONTEXT != epilog* ]] || echo >/run/epilog'
+    write_script "$WORK/script" true
     slurm_conf "Prolog=$WORK/script" "Epilog=$WORK/script"
-    cluster_start "$SIDE"
+    NODE_CPUS=1 cluster_start "$SIDE"
     local start
     for _ in $(seq 40); do
         start=$(now_us)
-        srun true
-        read -r </run/epilog
-        sample "A job with a prolog and an epilog" ms "$(ms_since "$start")"
-        wait_until prints_nothing squeue --noheader
+        srun --quiet true
+        sample "A job with a prolog and an epilog, one after another" ms "$(ms_since "$start")"
     done
 }
 
@@ -179,6 +179,7 @@ count_wakeups() {
     for pid in "$@"; do cat "/proc/$pid"/task/*/status; done | awk '/^voluntary_ctxt/ { n += $2 } END { print n }'
 }
 
+has_steps() { (($(step_daemons | wc -l) >= $1)); }
 pss_of() { awk '$1 == "Pss:" { print $2 }' "/proc/$1/smaps_rollup"; }
 
 bench_footprint() {
@@ -195,9 +196,12 @@ bench_footprint() {
     before=$(count_wakeups "${processes[@]}")
     sleep 5
     sample "Wake-ups in 5 s of a running job" times $(($(count_wakeups "${processes[@]}") - before))
-}
 
-has_steps() { (($(step_daemons | wc -l) >= $1)); }
+    [[ $SIDE == ours ]] || return 0
+    submit --array=1-7 --output=/dev/null --wrap 'exec sleep 3000' >/dev/null
+    wait_until has_steps 8
+    sample "PSS of its reaper, one of 8" KiB "$(pss_of "${processes[-1]}")"
+}
 
 bench_command() {
     [[ $SIDE == ours ]] || return 0

@@ -12,7 +12,6 @@ abandon() {
     pid_of "$1" >/dev/null && kill -KILL "$(step_daemons "$job.batch")" && echo "$job"
 }
 
-# bats test_tags=smoke
 @test "what a dead slurmstepd left is killed when the job has ended, and not before" {
     task=()
     ! has_controller memory || { cgroup_conf ConstrainRAMSpace=yes && task=(--task task/cgroup); }

@@ -9,7 +9,6 @@ setup() {
     SLURMD_WRAPPER=(without_pidfds)
 }
 
-# bats test_tags=smoke
 @test "without pidfds, signals reach the task, and a kill reaches daemons, nested cgroups and fork loops" {
     slurm_conf PrologFlags=Contain
     cluster_start

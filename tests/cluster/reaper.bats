@@ -115,7 +115,7 @@ assert_failure_is_reported() {
     not is_alive "$orphan"
 
     kill -KILL "$(reapers)"
-    wait_until log_has 'the reaper has died'
+    wait_until log_has 'cleanstep-holders is missing or has died'
     job_is "$job" COMPLETING
     touch go
     wait_until log_has 'epilog failed status=3:0'

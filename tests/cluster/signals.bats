@@ -39,7 +39,6 @@ table_holds() {
         recipients_are HUP shell shell-child
 }
 
-# bats test_tags=smoke
 @test "each form of scancel reaches its own recipients, and SIGKILL reaches all" {
     cluster_start
     assert_signal_table

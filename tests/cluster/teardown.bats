@@ -40,7 +40,6 @@ end_job_with_nested_process() {
     wait_until job_has_ended "$job"
 }
 
-# bats test_tags=smoke
 @test "a process in a cgroup below the extern step dies with the job" {
     slurm_conf PrologFlags=Contain
     cluster_start

@@ -68,7 +68,7 @@ check_PROGRAMS += tests/unit/reaper_test
 TESTS += tests/unit/reaper_test
 tests_unit_reaper_test_CPPFLAGS = $(test_cppflags)
 tests_unit_reaper_test_SOURCES = \
-	tools/reaper/policy.cpp \
+	tools/holders/policy.cpp \
 	tests/unit/script_policy_test.cpp \
 	tests/unit/settings_test.cpp
 tests_unit_reaper_test_LDADD = $(common_libs) $(GTEST_LIBS)

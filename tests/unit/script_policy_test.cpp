@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "tools/reaper/policy.h"
+#include "tools/holders/policy.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 namespace {
 
 using namespace std::chrono_literals;
@@ -106,4 +106,4 @@ TEST(ScriptPolicy, ABrokenSettingsFileEndsNoIdleWaitByDefault) {
 }
 
 }  // namespace
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -31,7 +31,7 @@ reconfigure() {
     scontrol reconfigure && wait_until log_has 'debug2: ' && slurmd_wait
 }
 
-reapers() { pgrep --full '^cleanstep-reaper' || true; }
+reapers() { pgrep --full '^cleanstep-(reaper|holders)' || true; }
 
 # No child of slurmd's, reaper or record of a held script is left.
 assert_no_script_remains() {

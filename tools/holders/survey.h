@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "common/sys/result.h"
-#include "tools/reaper/policy.h"
+#include "tools/holders/policy.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 
 struct Holders {
     Sighting sighting;
@@ -37,4 +37,4 @@ private:
     std::map<pid_t, int64_t> cpu_times_;
 };
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -1,4 +1,4 @@
-#include "tools/reaper/hold_report.h"
+#include "tools/holders/hold_report.h"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 namespace {
 
 using state::HoldReason;
@@ -31,7 +31,7 @@ void tell_slurm(std::string_view start, const std::string& text) {
 }  // namespace
 
 void log_error(const std::string& text) {
-    tell_slurm(slurm::reaper_error, text);
+    tell_slurm(slurm::holders_error, text);
 }
 
 HoldReport::HoldReport(const ExitedScript& script) : state_directory_(script.state_directory) {
@@ -58,7 +58,7 @@ void HoldReport::update(const Holders& holders, const Verdict& verdict) {
 
     const bool is_first = !std::exchange(has_begun_, true);
     if (is_first) {
-        tell_slurm(slurm::reaper_info,
+        tell_slurm(slurm::holders_info,
                    sys::format("{} has exited, but {} holds its output; {}", describe_script(),
                                describe_holders(), explain_wait(verdict)));
     }
@@ -71,7 +71,7 @@ void HoldReport::update(const Holders& holders, const Verdict& verdict) {
 }
 
 void HoldReport::release() const {
-    tell_slurm(slurm::reaper_release,
+    tell_slurm(slurm::holders_release,
                sys::format("ended the wait for {} after {} s: {} {}lives on, and its output is discarded",
                            describe_script(), whole_seconds(sys::Clock::now() - exited_), describe_holders(),
                            record_.reason == HoldReason::idle ? "is idle; it " : ""));
@@ -97,4 +97,4 @@ Result<> HoldReport::store() {
     return state::write_held_script(*directory_, record_);
 }
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -1,4 +1,4 @@
-#include "tools/reaper/hold.h"
+#include "tools/holders/hold.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "common/sys/program.h"
 #include "common/sys/signals.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 namespace {
 
 constexpr int scripts_output = STDIN_FILENO;
@@ -72,27 +72,23 @@ Result<bool> take_over_when_due(const ExitedScript& script) {
 }  // namespace
 
 Result<ExitedScript> parse_exited_script(std::span<char*> arguments) {
-    if (arguments.size() != 6) return fail(EINVAL, "expected KIND PATH JOB PID DEADLINE STATE_DIRECTORY");
-    const auto job = sys::parse_number<uint32_t>(arguments[2]);
-    const auto pid = sys::parse_number<pid_t>(arguments[3]);
-    const auto deadline = sys::parse_number<sys::Clock::rep>(arguments[4]);
+    if (arguments.size() != 7) return fail(EINVAL, "expected KIND PATH JOB PID DEADLINE STATE_DIRECTORY");
+    const auto job = sys::parse_number<uint32_t>(arguments[3]);
+    const auto pid = sys::parse_number<pid_t>(arguments[4]);
+    const auto deadline = sys::parse_number<sys::Clock::rep>(arguments[5]);
     if (!job || pid.value_or(0) <= 1 || !deadline)
         return fail(EINVAL, "JOB, PID or DEADLINE is no valid number");
     return ExitedScript{
-        arguments[0], arguments[1], *job, *pid, sys::Deadline(sys::Clock::duration(*deadline)), arguments[5]};
+        arguments[1], arguments[2], *job, *pid, sys::Deadline(sys::Clock::duration(*deadline)), arguments[6]};
 }
 
-Result<> attend_holders(const ExitedScript& script) {
+Result<> attend(const ExitedScript& script) {
     // A holder may signal its whole group, and slurmd may be gone. Only the end of the output ends us.
     const sys::SignalsBlocked for_good;
-    const Result<bool> has_group = take_over_when_due(script);
-    if (!has_group) {
-        log_error(has_group.error().message);
-        return Failure(has_group.error());
-    }
+    const bool has_group = TRY(take_over_when_due(script));
     // Until Slurm hangs up, the output is Slurm's to read.
     TRY(sys::poll_until(STDOUT_FILENO, 0, sys::Deadline::max()));
-    if (*has_group) {
+    if (has_group) {
         // Slurm would have ended the group at either of these moments.
         TRY(discard_output(script.deadline));
         setpgid(0, 0);
@@ -101,4 +97,4 @@ Result<> attend_holders(const ExitedScript& script) {
     return discard_output(sys::Deadline::max());
 }
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "common/state/held_script.h"
-#include "tools/reaper/holders.h"
+#include "tools/holders/survey.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 
 struct ExitedScript {
     std::string kind;
@@ -46,4 +46,4 @@ private:
     bool has_begun_ = false;
 };
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

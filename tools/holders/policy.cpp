@@ -1,8 +1,8 @@
-#include "tools/reaper/policy.h"
+#include "tools/holders/policy.h"
 
 #include <algorithm>
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 namespace {
 
 using namespace std::chrono_literals;
@@ -49,4 +49,4 @@ sys::Deadline next_look(const Verdict& verdict, sys::Deadline now) {
     return verdict.ends && *verdict.ends > now ? std::min(regular, *verdict.ends) : regular;
 }
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -1,4 +1,4 @@
-#include "tools/reaper/holders.h"
+#include "tools/holders/survey.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +9,7 @@
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 namespace {
 
 std::vector<pid_t> threads_of(pid_t pid) {
@@ -126,4 +126,4 @@ bool HolderSurvey::has_worked(const std::vector<pid_t>& members) {
     return busy || changed;
 }
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders

@@ -8,7 +8,7 @@
 #include "common/sys/clock.h"
 
 // How long Slurm should go on waiting for the output of a script that has exited. Pure.
-namespace cleanstep::reaper {
+namespace cleanstep::holders {
 
 // Zero is for ever.
 struct Graces {
@@ -51,4 +51,4 @@ Verdict judge(const History& history, const Sighting& sighting, const Graces& gr
 // Looks are regular, and one falls on the end of the wait.
 sys::Deadline next_look(const Verdict& verdict, sys::Deadline now);
 
-}  // namespace cleanstep::reaper
+}  // namespace cleanstep::holders
