@@ -20,13 +20,13 @@ letter case, and *#* begins a comment. The file may have up to 64 KiB.
 A change needs no restart. *cleanstep check* reports mistakes, and *cleanstep
 status* shows the values in force. While the file has a mistake,
 *spank_x11guard*(8) keeps slurmd from starting, and a running slurmd neither
-ends a script's processes on the default grace nor undrains its node.
+applies the default *ScriptIdleGrace* nor undrains its node.
 
 # SETTINGS
 
 *ScriptIdleGrace*=_seconds_
 	How long a finished prolog or epilog may hold up its job through background
-	processes that do no work. Then they are ended. 0 waits for ever. The
+	processes that do no work. They live on. 0 waits for ever. The
 	default is 300.
 
 *DaemonGrace*=_seconds_

@@ -12,15 +12,18 @@ In slurm.conf, ahead of any other task plugins:
 
 # DESCRIPTION
 
-The plugin makes slurmstepd adopt and reap the processes that a step's tasks
-orphan. Under a tracker that would then take them for tasks and signal them,
-such as proctrack/cgroup, it leaves them to init.
+The plugin puts a small process, *cleanstep-reaper*, above each slurmstepd. It
+adopts and reaps the processes that the step orphans, under any tracker.
 
 It also watches prologs and epilogs. Slurm waits for a script's output to be
 closed, so a background process can hold up a job long after the script has
 exited. The plugin logs who holds the output. It lets work finish, and ends the
 wait for a daemon or an idle process after the graces of *cleanstep.conf*(5).
-Slurm still gets the script's own exit status and output.
+They live on, and *cleanstep-holders* discards their output. Slurm still gets
+the script's own exit status and output.
+
+If either program is missing or dies, Slurm behaves as it does without the
+plugin, and slurmd's log says so.
 
 Slurm loads the plugin only if it was built for exactly the running release.
 Otherwise slurmd does not start.

@@ -178,7 +178,7 @@ setup() {
     plugstack_conf "required spank_x11guard.so"
     installed=(/usr/lib/*/slurm-wlm/proctrack_lockedcgroup.so)
     mkdir old plugins
-    cp --symbolic-link "${installed[0]%/*}"/* plugins
+    cp --recursive --symbolic-link "${installed[0]%/*}"/* plugins
     mv plugins/proctrack_{lockedcgroup,cgroup_locked}.so old
     cp "${installed[0]}" plugins
     address=$(nm --dynamic "${installed[0]}" | awk '$3 == "plugin_version" { print $1 }')

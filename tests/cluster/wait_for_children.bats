@@ -57,13 +57,14 @@ check_waiting() {
 }
 
 @test "a step waits for its orphaned children, and ends with its tasks' own status" {
+    needs_controllers memory cpu
     slurm_conf ProctrackType=proctrack/cgroup_locked JobAcctGatherType=jobacct_gather/cgroup
     cluster_start
     check_waiting
-    assert_equal "$adopter" cleanstep-reape
 }
 
 @test "stock: a step waits for its children in the same way" {
+    needs_controllers memory cpu
     slurm_conf JobAcctGatherType=jobacct_gather/cgroup
     cluster_start stock
     check_waiting
@@ -73,4 +74,5 @@ check_waiting() {
     slurm_conf ProctrackType=proctrack/cgroup_locked
     cluster_start
     check_waiting
+    assert_equal "$adopter" cleanstep-reape
 }
