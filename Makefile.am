@@ -41,6 +41,7 @@ include plugins/prep_script/local.mk
 include plugins/spank_x11guard/local.mk
 include tools/reaper/local.mk
 include tools/holders/local.mk
+include tools/timer/local.mk
 include tools/cleanstep/local.mk
 include man/local.mk
 include packaging/local.mk
@@ -49,6 +50,7 @@ include tests/bench/local.mk
 if UNIT_TESTS
 include tests/unit/local.mk
 include tests/mock_slurmd/local.mk
+include tests/simulation/local.mk
 endif
 
 # The programs that the cluster tests run as jobs.

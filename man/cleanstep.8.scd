@@ -42,7 +42,7 @@ on this node. Those records are root's, so all but *check* need root.
 	The slurm.conf to read, instead of the one that Slurm would find.
 
 *-N*, *--node* _name_
-	The NodeName, if it is not this host's. Not for *check*.
+	The NodeName, instead of *SLURMD_NODENAME* or this host's. Not for *check*.
 
 *--state-dir* _folder_
 	The node's state folder, instead of the one that slurm.conf implies. Not

@@ -40,9 +40,12 @@ applies the default *ScriptIdleGrace* nor undrains its node.
 *MaxResumesPerDay*=_count_
 	How often that may happen in 24 hours. The default is 3.
 
-*ResumeCheck*=_program_
-	The absolute path of a program that must succeed before it happens. The
-	default is Slurm's *HealthCheckProgram*.
+*ResumeCheck*=_program_ [_argument_...]
+	A program, by its absolute path, that must succeed before it happens. It is
+	tried again until it does. Words are split as in a shell; put the whole
+	value in double quotes if it has a *=*. The default is Slurm's
+	*HealthCheckProgram* if that is LBNL NHC. With any other, the node stays
+	drained until this is set.
 
 *IgnoreRules*=_id_[,_id_...]
 	The rules that the guard and *cleanstep check* pass over. Several such

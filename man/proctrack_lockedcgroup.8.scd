@@ -19,8 +19,9 @@ that subtree is killed and the cgroups are removed.
 
 A process in an uninterruptible wait cannot be killed. If one outlasts
 *UnkillableStepTimeout*, the node is drained with a reason that names the cause
-and ends in "[cleanstep]". The node returns to service when the process is gone,
-unless it was drained for another reason too.
+and ends in "- cleanstep". The node returns to service when the process is gone,
+unless it was drained for another reason too, a prolog or epilog has failed, or
+the site's check does not pass.
 
 From Slurm 25.05, *srun --wait-for-children* accepts only trackers whose name
 contains "proctrack/cgroup". For that, the plugin has the second name

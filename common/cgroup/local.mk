@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	common/cgroup/dying.cpp \
+	common/cgroup/dying.h \
 	common/cgroup/freezer_mount.cpp \
 	common/cgroup/freezer_mount.h \
 	common/cgroup/hierarchy.cpp \

@@ -87,6 +87,12 @@ Result<bool> Tree::has_children() const {
     return cgroup::has_children(directory_.get());
 }
 
+Result<bool> Tree::is_populated() const {
+    const auto events = open_events();
+    if (!events) return events.error().is_gone() ? Result<bool>(false) : Failure(events.error());
+    return cgroup::is_populated(events->get());
+}
+
 Result<> Tree::adopt(pid_t pid) const {
     return unless_gone(sys::write_file(directory_.get(), "cgroup.procs", std::to_string(pid)));
 }

@@ -17,12 +17,14 @@ public:
     [[nodiscard]] const Location& location() const { return location_; }
     [[nodiscard]] Version version() const { return location_.hierarchy.version; }
 
-    // Sorted, each once. Holds processes that are still exiting, but no zombies.
+    // Sorted, each once. Holds no zombies, and may lack processes that are exiting: see dying.h.
     Result<std::vector<pid_t>> list() const;
     Result<std::vector<pid_t>> list_top_only() const;
 
     Result<bool> contains(pid_t pid) const;
     Result<bool> has_children() const;
+    // v2 only. Unlike a listing, it counts every process that is stuck in exit.
+    Result<bool> is_populated() const;
 
     // Moves a process, with all its threads, into the top cgroup.
     Result<> adopt(pid_t pid) const;

@@ -16,6 +16,7 @@ enum class Cause {
     network_file_system,
     fuse,
     gpu_driver,
+    network_driver,
     local_file_system,
     core_dump,
     traced,

@@ -83,19 +83,25 @@ Result<std::vector<Diagnosis>> examine(std::span<const pid_t> pids, sys::Deadlin
     return diagnoses;
 }
 
-Result<bool> is_blocked_in_kernel(pid_t pid, sys::Clock::duration watch) {
+Result<std::vector<pid_t>> find_blocked_in_kernel(std::span<const pid_t> pids, sys::Clock::duration watch) {
     const sys::Deadline patience = sys::from_now(std::chrono::seconds(2));
-    const std::vector<Subject> subjects = survey({&pid, 1}, patience);
+    // One at a time, so that each gets all its threads looked at.
+    std::vector<Subject> subjects;
+    for (const pid_t pid : pids) std::ranges::move(survey({&pid, 1}, patience), std::back_inserter(subjects));
     const sys::Deadline end = sys::from_now(watch);
-    if (subjects.empty()) return false;
     std::map<pid_t, Thread> threads = TRY(judge_threads(subjects, std::max(end, patience)));
 
-    return std::ranges::any_of(subjects.front().threads, [&](const Evidence& before) {
-        if (!is_held(threads[before.id])) return false;
-        std::this_thread::sleep_until(end);
-        const auto after = read_task_status(pid, before.id);
-        return after && after->state != 'R' && after->context_switches == before.status.context_switches;
-    });
+    std::vector<pid_t> blocked;
+    for (const Subject& subject : subjects) {
+        const auto stays_put = [&](const Evidence& before) {
+            if (!is_held(threads[before.id])) return false;
+            std::this_thread::sleep_until(end);
+            const auto after = read_task_status(subject.diagnosis.pid, before.id);
+            return after && after->state != 'R' && after->context_switches == before.status.context_switches;
+        };
+        if (std::ranges::any_of(subject.threads, stays_put)) blocked.push_back(subject.diagnosis.pid);
+    }
+    return blocked;
 }
 
 }  // namespace cleanstep::diagnose

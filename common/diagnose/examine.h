@@ -16,9 +16,9 @@ inline constexpr size_t max_diagnoses = 64;
 // Processes that are gone are left out, and so are the least telling beyond max_diagnoses.
 Result<std::vector<Diagnosis>> examine(std::span<const pid_t> pids, sys::Deadline deadline);
 
-// Whether a thread of the process sits in a file system or an uninterruptible wait, and does not run once
-// while it is watched. Waiting for a socket, a child or a timer is not that. False if the process is gone.
-// Returns at once if no thread is in such a wait, and else after the watch, or 2 s if /proc itself blocks.
-Result<bool> is_blocked_in_kernel(pid_t pid, sys::Clock::duration watch);
+// Those with a thread that sits in a file system or an uninterruptible wait, and does not run once while they
+// are watched. Waiting for a socket, a child or a timer is not that. Returns at once if no thread is in such
+// a wait, and else after the watch, or 2 s if /proc itself blocks.
+Result<std::vector<pid_t>> find_blocked_in_kernel(std::span<const pid_t> pids, sys::Clock::duration watch);
 
 }  // namespace cleanstep::diagnose

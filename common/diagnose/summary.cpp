@@ -45,6 +45,8 @@ std::string summarize(std::span<const Diagnosis> diagnoses) {
                                process.dumping_core ? "the core dump of " : "", name);
         case Cause::gpu_driver:
             return sys::format("the GPU driver ({}) blocks {}", capped(thread.subsystem, 24), name);
+        case Cause::network_driver:
+            return sys::format("the InfiniBand driver ({}) blocks {}", capped(thread.subsystem, 24), name);
         case Cause::core_dump:
             return sys::format("a core dump holds {}", name);
         case Cause::traced:

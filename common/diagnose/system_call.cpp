@@ -38,13 +38,16 @@ constexpr Signature signatures[] = {
     CALL(getxattr, "p"), CALL(lgetxattr, "p"), CALL(setxattr, "p"), CALL(listxattr, "p"),
     CALL(close, ""), CALL(exit, ""), CALL(exit_group, ""), CALL(sync, ""), CALL(msync, ""), CALL(munmap, ""),
     CALL(futex, ""), CALL(wait4, ""), CALL(ppoll, ""), CALL(accept4, ""), CALL(clock_nanosleep, ""),
+#ifdef SYS_renameat
+    CALL(renameat, "dpdp"),
+#endif
 #ifdef SYS_faccessat2
     CALL(openat2, "dp"), CALL(faccessat2, "dp"),
 #endif
 #ifdef SYS_open  // newer architectures lack these
     CALL(open, "p"), CALL(creat, "p"), CALL(stat, "p"), CALL(lstat, "p"), CALL(access, "p"),
     CALL(readlink, "p"), CALL(mkdir, "p"), CALL(rmdir, "p"), CALL(unlink, "p"), CALL(chmod, "p"),
-    CALL(chown, "p"), CALL(rename, "pp"), CALL(renameat, "dpdp"), CALL(link, "pp"), CALL(symlink, "-p"),
+    CALL(chown, "p"), CALL(rename, "pp"), CALL(link, "pp"), CALL(symlink, "-p"),
     CALL(poll, ""),
 #endif
 };

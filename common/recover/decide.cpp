@@ -1,136 +1,87 @@
 #include "common/recover/decide.h"
 
-#include <algorithm>
-#include <array>
+#include "common/recover/standing.h"
 
 namespace cleanstep::recover {
 namespace {
 
 using state::Standing;
+using enum Hold::Lasts;
 
-// Slurm's words come first, so that a site's alerts still match.
-constexpr std::string_view our_prefix = "Kill task failed: ";
-constexpr std::string_view our_suffix = " [cleanstep]";
-
-constexpr std::array<std::string_view, 13> hold_words{
-    "its records cannot be saved", "it may have been drained before",
-    "cleanstep.conf has errors",   "AutoResume=no",
-    "MaxResumesPerDay is used up", "no ResumeCheck to rule out a Prolog or Epilog failure",
-    "ResumeCheck failed",          "it is down",
-    "it is marked as failed",      "a reboot is pending",
-    "its power state is changing", "it has not registered",
-    "a job is completing",
-};
-static_assert(hold_words.size() == static_cast<size_t>(Hold::completing) + 1);
-
-// From 25.05 the job and the step follow in brackets.
-bool is_slurms_timer(std::string_view reason) {
-    const size_t details = reason.ends_with(')') ? reason.find(" (JobId=") : std::string_view::npos;
-    const std::string_view words = reason.substr(0, details);
-    return words == "Kill task failed" || words == "Job step not running";
+Hold unsaved() {
+    return {"its records cannot be saved", for_good};
 }
 
-// An older reason is one that Slurm failed to clear, and now stands for some other drain.
-bool follows_fresh_look(const slurm::NodeView& node, const state::Custody& custody) {
-    return node.reason_time >= custody.looked_at && node.reason_time <= custody.looked_at + fresh_seconds;
-}
-
-std::string reason_for(const Facts& facts, std::optional<Hold> hold) {
+std::string reason_for(const Facts& facts, const std::optional<Hold>& hold) {
     const std::string_view verb = facts.stage == Stage::clear ? "cleared, but stays" : "will stay";
-    const std::string why = hold ? sys::format("; {} drained: {}", verb, describe(*hold)) : "";
-    return sys::format("{}{}{}{}", our_prefix, facts.custody.cause, why, our_suffix);
+    return make_reason(facts.custody.cause +
+                       (hold ? sys::format(", {} drained: {}", verb, hold->words) : ""));
 }
 
-Decision explain(const Facts& facts, std::optional<Hold> hold, bool settles) {
+Decision explain(const Facts& facts, const std::optional<Hold>& hold, bool settles) {
     std::string reason = reason_for(facts, hold);
-    if (reason == facts.node.reason) return {.hold = hold, .settles = settles};
+    if (reason == own_part_of(facts.node.reason)) return {.hold = hold, .settles = settles};
     return {Action::explain, std::move(reason), hold, settles};
 }
 
-std::optional<Hold> lasting_hold(const Facts& facts) {
-    if (!facts.records_saved) return Hold::unsaved;
-    if (facts.custody.standing != Standing::in_service) return Hold::unknown_standing;
-    if (!facts.settings_valid) return Hold::bad_settings;
-    if (!facts.auto_resume) return Hold::auto_resume_off;
-    if (!facts.resumes_left) return Hold::too_many_resumes;
-    // Slurm does not report the failure of a script on a node that is drained already.
-    if (facts.check == Check::none && facts.has_prolog_or_epilog) return Hold::unchecked_scripts;
-    if (facts.check == Check::failed) return Hold::check_failed;
+// Our reason keeps ReturnToService=1 from seeing why the node is down. A reboot keeps it down under that
+// setting.
+bool is_left_to_slurm(const Facts& facts) {
+    return facts.node.down && facts.custody.is_down_for_silence && !facts.has_rebooted;
+}
+
+std::optional<Hold> hold_by_settings(const Facts& facts) {
+    if (!facts.settings_read) return Hold{"cleanstep.conf does not answer", while_it_applies};
+    if (!facts.settings_valid) return Hold{"cleanstep.conf has errors", for_good};
+    if (!facts.auto_resume) return Hold{"AutoResume=no", for_good};
+    if (!facts.resumes_left) return Hold{"MaxResumesPerDay is used up", for_good};
     return std::nullopt;
 }
 
-std::optional<Hold> passing_hold(const slurm::NodeView& node) {
-    if (node.rebooting) return Hold::rebooting;
-    if (node.changing_power) return Hold::changing_power;
-    if (node.down) return Hold::down;
-    if (node.failed) return Hold::failed;
-    if (node.unregistered) return Hold::unregistered;
-    if (node.completing) return Hold::completing;
+std::optional<Hold> hold_by_controller(const Facts& facts) {
+    const slurm::NodeView& node = facts.node;
+    if (node.rebooting) return Hold{"a reboot is pending", while_it_applies};
+    if (node.changing_power) return Hold{"its power state is changing", while_it_applies};
+    if (node.down && !is_left_to_slurm(facts)) return Hold{"it is down", while_it_applies};
+    if (node.failed) return Hold{"it is marked as failed", while_it_applies};
+    if (node.unregistered) return Hold{"it has not registered", briefly};
+    if (node.completing) return Hold{"a job is completing", briefly};
+    return std::nullopt;
+}
+
+// The first in this order is the one that the reason names.
+std::optional<Hold> find_hold(const Facts& facts) {
+    const Proofs& proofs = facts.proofs;
+    if (!facts.records_saved) return unsaved();
+    if (proofs.scripts && proofs.scripts->lasts == for_good) return proofs.scripts;
+    if (facts.custody.standing != Standing::in_service) {
+        return Hold{"cannot tell whether an admin also drained it", for_good};
+    }
+    for (const auto& hold : {hold_by_settings(facts), proofs.processes, hold_by_controller(facts),
+                             proofs.scripts, proofs.check}) {
+        if (hold) return hold;
+    }
     return std::nullopt;
 }
 
 Decision decide_return(const Facts& facts) {
-    if (const auto hold = lasting_hold(facts)) return explain(facts, hold, true);
-    if (const auto hold = passing_hold(facts.node)) {
-        const bool is_usual = hold == Hold::completing || hold == Hold::unregistered;
-        return is_usual && !facts.waited_long ? Decision{.hold = hold} : explain(facts, hold, false);
+    if (const auto hold = find_hold(facts)) {
+        if (hold->lasts == briefly && !facts.waited_long) return {.hold = hold};
+        return explain(facts, hold, hold->lasts == for_good);
     }
-    if (facts.check == Check::not_run) return {.action = Action::run_check};
+    if (facts.proofs.is_check_due) return {.action = Action::run_check};
     // From 23.11 to 25.11 a controller without accounting keeps the reason of a node that is back in service.
     return {.action = Action::undrain,
-            .reason = sys::format("Returned to service{}", our_suffix),
+            .reason = is_left_to_slurm(facts) ? std::string(not_responding) : make_reason_for_return(),
             .settles = true};
 }
 
 }  // namespace
 
-std::string_view describe(Hold hold) {
-    return hold_words.at(static_cast<size_t>(hold));
-}
-
-bool looks_like_ours(std::string_view reason) {
-    return reason.starts_with(our_prefix) && reason.ends_with(our_suffix);
-}
-
-Holder holder_of(const slurm::NodeView& node, const state::Custody& custody) {
-    if (!node.drained && !node.failed && !node.down) return Holder::nobody;
-    if (!node.drained) return Holder::other;
-    if (std::ranges::count(custody.reasons, node.reason) != 0) return Holder::us;
-    return is_slurms_timer(node.reason) ? Holder::slurms_timer : Holder::other;
-}
-
-state::Custody observe(state::Custody custody, const slurm::NodeView& node) {
-    switch (holder_of(node, custody)) {
-        case Holder::slurms_timer:
-            // Whatever was done to the node since the last look has been wiped out.
-            if (custody.standing == Standing::in_service && !follows_fresh_look(node, custody)) {
-                custody.standing = Standing::unknown;
-            }
-            return custody;
-        case Holder::nobody:
-            custody.standing = Standing::in_service;
-            custody.other_reason.clear();
-            custody.reasons.clear();
-            break;
-        case Holder::other:
-            custody.standing = node.failed ? Standing::failed_by_other : Standing::drained_by_other;
-            custody.other_reason = node.reason;
-            // Such a reason is not worth putting back, and ours then says why the node stays out.
-            if (node.reason.empty() || (!node.drained && node.reason.starts_with("Not responding"))) {
-                custody.standing = Standing::unknown;
-            }
-            break;
-        case Holder::us:
-            break;
-    }
-    custody.looked_at = node.seen_at;
-    return custody;
-}
-
 Decision decide(const Facts& facts) {
     const state::Custody& custody = facts.custody;
     const bool is_clear = facts.stage == Stage::clear;
-    const std::optional<Hold> if_unsaved = facts.records_saved ? std::nullopt : std::optional(Hold::unsaved);
+    const std::optional<Hold> if_unsaved = facts.records_saved ? std::nullopt : std::optional(unsaved());
     const Holder holder = holder_of(facts.node, custody);
 
     // An admin who resumes the node in spite of a stuck step is not overruled either.

@@ -3,7 +3,6 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "common/diagnose/examine.h"
 #include "common/diagnose/json.h"
 #include "common/diagnose/summary.h"
 
@@ -25,7 +24,7 @@ state::Incident& open_incident(Pass& pass, const state::Lease& lease) {
 }
 
 state::Event beginning_of_phase(const state::Lease& lease) {
-    constexpr std::array words{"the step began to start", "SIGTERM was sent", "SIGKILL was sent",
+    constexpr std::array words{"the step began to start", "the step began to run", "SIGKILL was sent",
                                "the tasks were gone"};
     const auto age =
         std::chrono::duration_cast<std::chrono::milliseconds>(sys::Clock::now() - lease.phase_began);
@@ -34,7 +33,7 @@ state::Event beginning_of_phase(const state::Lease& lease) {
 
 void diagnose_into(const Pass& pass, state::Incident& incident, std::span<const pid_t> pids,
                    Duration patience) {
-    const auto examined = diagnose::examine(pids, sys::from_now(patience));
+    const auto examined = examine(pids, sys::from_now(patience));
     if (!examined) pass.ledger.error(examined.error().message);
     const auto diagnoses = examined.value_or(std::vector<diagnose::Diagnosis>{});
     if (diagnoses.empty() && !incident.diagnosis.empty()) return;
@@ -65,9 +64,10 @@ state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Inci
     const sys::Deadline half_time = sys::from_now(first_patience / 2);
     diagnose_into(pass, incident, pids, first_patience);
     if (sys::has_passed(half_time)) pass.hurried.push_back({&incident, {pids.begin(), pids.end()}});
-    const std::string what = trouble == Trouble::unkillable
-                                 ? sys::counted(pids.size(), "process") + " would not end"
-                                 : "its job has ended, and slurmstepd is blocked";
+    const std::string what =
+        trouble == Trouble::unkillable
+            ? sys::counted(std::max<size_t>(pids.size(), 1), "process") + " would not end"
+            : "its job has ended, and slurmstepd is blocked";
     pass.ledger.note(incident, sys::format("{}: {}", what, incident.summary));
     return incident;
 }

@@ -5,13 +5,16 @@ libcommon_a_SOURCES += \
 	common/recover/incidents.h \
 	common/recover/ledger.cpp \
 	common/recover/ledger.h \
+	common/recover/machine.h \
+	common/recover/machine_site.cpp \
+	common/recover/machine_steps.cpp \
 	common/recover/pass.h \
-	common/recover/remains.cpp \
-	common/recover/remains.h \
+	common/recover/proofs.cpp \
+	common/recover/proofs.h \
 	common/recover/report.cpp \
 	common/recover/report.h \
-	common/recover/resume_check.cpp \
-	common/recover/resume_check.h \
+	common/recover/standing.cpp \
+	common/recover/standing.h \
 	common/recover/sweep.cpp \
 	common/recover/sweep.h \
 	common/recover/tend_node.cpp \

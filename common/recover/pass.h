@@ -1,9 +1,10 @@
 #pragma once
 
 #include "common/recover/decide.h"
+#include "common/recover/machine.h"
 #include "common/recover/sweep.h"
 #include "common/recover/timing.h"
-#include "common/state/settings.h"
+#include "common/state/fired_timer.h"
 
 // One pass of a sweep: first the steps, then the node.
 namespace cleanstep::recover {
@@ -18,27 +19,33 @@ struct Pass {
     Ledger& ledger;
     slurm::Controller& controller;
     const SweepOptions& options;
+    Boot boot;
     // Read anew: an admin may forbid the return while the sweep waits for its turn or for ResumeCheck.
-    state::Settings settings = state::load_settings();
+    std::optional<state::Settings> settings_if_read = read_settings();
+    state::Settings settings = settings_if_read.value_or(state::Settings{});
     FollowUp follow_up{};
     std::vector<Hurried> hurried{};
 
+    // As the steps were found.
+    std::vector<state::Lease> leases{};
+    std::vector<state::FiredTimer> timers{};
+    std::vector<pid_t> blocked_managers{};
+
     // What the steps mean for the node.
     Stage stage = Stage::clear;
-    std::string cause{};               // of the first step that raised the stage
-    std::vector<std::string> steps{};  // all that raised it
     std::vector<state::Incident*> stuck{};
-    bool has_news = false;              // an incident has opened or cleared
-    bool slurms_timer_is_late = false;  // it may fire at any moment, so looks must stay fresh
-    bool slurms_program_is_running = false;
+    std::vector<std::string> spent_timers{};  // Slurm has sent their drain, or never will
+    bool has_news = false;                    // an incident has opened or cleared
+    bool has_doubt = false;                   // a step could not be listed, killed or removed
+
+    [[nodiscard]] bool has_timer_fired(const state::Lease& lease) const {
+        return std::ranges::count(timers, lease.file_name(), &state::FiredTimer::lease_name) != 0;
+    }
 };
 
 Result<> tend_steps(Pass& pass);
 
-// `check` is the outcome of ResumeCheck, if this sweep has run it. Yields true to have it run.
-Result<bool> tend_node(Pass& pass, std::optional<bool> check);
-
-// Empty if there is none.
-std::string resume_check_of(const Pass& pass);
+// `checked` is the outcome of the site's check, if this sweep has run it. Yields true to have it run.
+Result<bool> tend_node(Pass& pass, std::optional<bool> checked);
 
 }  // namespace cleanstep::recover

@@ -3,8 +3,7 @@
 #include <map>
 
 #include "common/recover/incidents.h"
-#include "common/recover/resume_check.h"
-#include "common/sys/process.h"
+#include "common/recover/proofs.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -13,6 +12,9 @@ using namespace std::chrono_literals;
 
 // As long as slurmd gives HealthCheckProgram.
 constexpr auto check_patience = 60s;
+// File servers come back in stages.
+constexpr std::chrono::milliseconds first_check_retry = 4s;
+constexpr std::chrono::milliseconds rarest_check_retry = 5min;
 
 // Counts messages, asks about each job once, and sends nothing more after a failure: every try can take
 // MessageTimeout, and adds to the load of a controller that is struggling.
@@ -56,12 +58,12 @@ private:
 };
 
 // Yields true to have ResumeCheck run.
-bool run_pass(Pass& pass, std::optional<bool> check) {
+bool run_pass(Pass& pass, std::optional<bool> checked) {
     const auto wants_check = [&]() -> Result<bool> {
         TRY(tend_steps(pass));
         // The diagnosis is on disk before the wait for the controller.
         if (pass.has_news) pass.ledger.save();
-        return tend_node(pass, check);
+        return tend_node(pass, checked);
     }();
     if (!wants_check) {
         pass.follow_up.retry = true;
@@ -72,25 +74,20 @@ bool run_pass(Pass& pass, std::optional<bool> check) {
 }
 
 bool check_node(const Pass& pass) {
-    const std::string program = resume_check_of(pass);
-    const Result<> outcome = run_resume_check(program, pass.options.node, sys::from_now(check_patience));
-    const std::string text = sys::format("ResumeCheck {} {}", sys::printable(program),
+    const std::vector<std::string> command = check_command(pass);
+    const Result<> outcome = run_check(command, pass.options.node, sys::from_now(check_patience));
+    const std::string text = sys::format("the check {} {}", sys::printable(command.front()),
                                          outcome ? "passed" : "failed: " + outcome.error().message);
     pass.ledger.info(text);
     for (state::Incident& incident : pass.ledger.incidents) {
         if (incident.cleared_ms && !incident.closed_ms) Ledger::append(incident, text);
     }
+    if (!outcome) {
+        state::Custody& custody = *pass.ledger.custody;
+        const Duration pause = first_check_retry * (1 << std::min(custody.failed_checks++, 10U));
+        custody.check_due_ms = now_ms() + jittered(std::min<Duration>(pause, rarest_check_retry)) / 1ms;
+    }
     return outcome.has_value();
-}
-
-// Watching one that has exited, but is not reaped yet, would start sweep after sweep.
-FollowUp without_exited(FollowUp follow_up) {
-    const auto has_exited = [](pid_t pid) {
-        const auto process = sys::Process::open(pid);
-        return process ? process->await_exit(sys::Clock::now()).value_or(false) : process.error().is_gone();
-    };
-    if (std::erase_if(follow_up.watch, has_exited) != 0) follow_up.again_within(500ms);
-    return follow_up;
 }
 
 }  // namespace
@@ -106,21 +103,24 @@ Result<FollowUp> sweep(const state::Directory& directory, slurm::Controller& con
     TRY(ledger.load());
 
     SparingController sparing(controller, ledger.counters);
-    Pass first{ledger, sparing, options};
+    const Boot boot = TRY(read_boot());
+    Pass first{ledger, sparing, options, boot};
     for (const state::SettingProblem& problem : first.settings.problems) ledger.error(problem.describe());
     const bool wants_check = run_pass(first, std::nullopt);
     if (wants_check && options.dry_run) {
-        ledger.info(sys::format("would run ResumeCheck {}, and return the node to service if it passes",
-                                sys::printable(resume_check_of(first))));
+        ledger.info(sys::format("would run {}, and return the node to service if it passes",
+                                sys::printable(check_command(first).front())));
     }
-    if (options.dry_run || (!wants_check && first.hurried.empty())) return without_exited(first.follow_up);
+    if (options.dry_run || (!wants_check && first.hurried.empty())) return first.follow_up;
 
     // Both take time, and the check may itself drain the node, so everything is looked at again.
     finish_diagnoses(first);
     const std::optional<bool> passed = wants_check ? std::optional(check_node(first)) : std::nullopt;
-    Pass second{ledger, sparing, options};
-    if (run_pass(second, passed)) second.follow_up.again_within(0s);
-    return without_exited(second.follow_up);
+    Pass second{ledger, sparing, options, boot};
+    // A pass says nothing for another check that the settings have come to name meanwhile.
+    const bool is_same_check = check_command(second) == check_command(first);
+    if (run_pass(second, is_same_check ? passed : std::nullopt)) second.follow_up.again_within(0s);
+    return second.follow_up;
 }
 
 }  // namespace cleanstep::recover

@@ -1,7 +1,9 @@
 // Gathers the facts about the node, and carries out what decide() makes of them.
 #include <algorithm>
+#include <set>
 
-#include "common/recover/pass.h"
+#include "common/recover/proofs.h"
+#include "common/recover/standing.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -10,11 +12,25 @@ using namespace std::chrono_literals;
 using std::chrono::milliseconds;
 
 constexpr milliseconds day = 24h;
-// Leaves room within fresh_seconds for the message itself.
-constexpr milliseconds fresh_poll = 10s;
 // slurmd notices the end of a long hang within 10 s, and the job then completes.
 constexpr milliseconds usual_hold = 15s;
+// An admin's drain between a look and our write is lost, so an older look is taken again.
+constexpr milliseconds oldest_look_to_act_on = 20ms;
 constexpr size_t kept_reasons = 4;
+
+// "/data (nfs4 filer:/vol) blocks python3, job 812 and 2 more jobs, 1 more cause"
+std::string describe_causes(std::span<state::Incident* const> incidents) {
+    std::set<uint32_t> jobs;
+    std::set<std::string> causes;
+    for (const state::Incident* const incident : incidents) {
+        jobs.insert(incident->lease.job);
+        causes.insert(incident->summary.substr(0, incident->summary.find(" blocks ")));
+    }
+    std::string words = sys::format("{}, job {}", incidents.front()->summary, incidents.front()->lease.job);
+    if (jobs.size() > 1) words += " and " + sys::counted(jobs.size() - 1, "more job");
+    if (causes.size() > 1) words += ", " + sys::counted(causes.size() - 1, "more cause");
+    return words;
+}
 
 class Custodian {
 public:
@@ -25,30 +41,37 @@ public:
           is_new_(!ledger_.custody),
           custody_(is_new_ ? ledger_.custody.emplace() : *ledger_.custody) {}
 
-    Result<bool> run(std::optional<bool> check) {
+    Result<bool> run(std::optional<bool> checked) {
         take_in_steps();
-        const Result<slurm::NodeView> node = pass_.controller.look();
-        if (!node) return Failure(node.error());
-        take_in_node(*node);
+        const Look look = TRY(take_look());
+        TRY(take_in_node(look));
 
-        Facts facts = gather(*node, check);
+        Facts facts = TRY(gather(look.node, checked));
         Decision decision = decide(facts);
         // A sweep that is killed after the message must leave word of it.
         prepare(decision);
-        if (!ledger_.save()) {
+        if (ledger_.save()) {
+            TRY(remove_spent_timers());
+        } else {
             facts.records_saved = false;
             decision = decide(facts);
             prepare(decision);
         }
         if (decision.action == Action::run_check) return true;
-        if (decision.action != Action::none) TRY(act(decision, facts));
+        if (decision.action != Action::none) {
+            if (!TRY(still_holds(look))) {
+                pass_.follow_up.again_within(0s);
+                return false;
+            }
+            TRY(act(decision, facts));
+        }
 
-        const Holder holder = holder_of(*node, custody_);
+        const Holder holder = holder_of(look.node, custody_);
         const bool is_ours =
             decision.action == Action::drain || decision.action == Action::explain || holder == Holder::us;
         for (state::Incident* const incident : pass_.stuck) incident->drained |= is_ours;
         if (decision.settles) {
-            settle(outcome_of(decision, holder));
+            settle(outcome_of(decision, look.node));
         } else if (!facts.records_saved) {
             // The next sweep will not know how long this has lasted, so the warden backs off for it.
             pass_.follow_up.retry = true;
@@ -71,52 +94,83 @@ private:
     [[nodiscard]] milliseconds quiet_for() const { return milliseconds(now_ms() - custody_.changed_ms); }
 
     void take_in_steps() {
-        for (const std::string& step : pass_.steps) {
-            if (std::ranges::count(custody_.steps, step) == 0) custody_.steps.push_back(step);
-        }
+        if (pass_.has_doubt) pass_.stage = std::max(pass_.stage, Stage::unsettled);
         if (is_new_ || pass_.has_news) custody_.changed_ms = now_ms();
-        // Dated ahead, so that the looks come quickly once the program has ended.
-        if (pass_.slurms_program_is_running) custody_.changed_ms = now_ms() + fresh_poll.count();
-        if (pass_.stage == Stage::stuck || custody_.cause.empty()) custody_.cause = pass_.cause;
-        if (custody_.cause.empty() && !incidents_.empty()) {
-            custody_.cause =
-                sys::format("{}, job {}", incidents_.front()->summary, incidents_.front()->lease.job);
-        }
-        if (ledger_.has_lost_track && custody_.standing == state::Standing::in_service) {
-            custody_.standing = state::Standing::unknown;
+        if (!pass_.stuck.empty()) {
+            std::ranges::stable_sort(pass_.stuck, {}, &state::Incident::opened_ms);
+            custody_.cause = describe_causes(pass_.stuck);
+        } else if (custody_.cause.empty()) {
+            custody_.cause = incidents_.empty() ? "a step ended too slowly" : describe_causes(incidents_);
         }
     }
 
-    void take_in_node(const slurm::NodeView& node) {
+    Result<Look> take_look() {
+        const int64_t asked_ms = now_ms();
+        slurm::NodeView node = TRY(pass_.controller.look());
+        return Look{std::move(node), asked_ms, now_ms()};
+    }
+
+    Result<bool> still_holds(const Look& look) {
+        if (milliseconds(now_ms() - look.answered_ms) <= oldest_look_to_act_on) return true;
+        slurm::NodeView node = TRY(pass_.controller.look());
+        node.seen_at = look.node.seen_at;
+        return node == look.node;
+    }
+
+    Result<> take_in_node(const Look& look) {
         // With custody lost, the reason is still ours to explain, though not to lift.
         const bool was_drained = std::ranges::any_of(incidents_, &state::Incident::drained);
-        if (custody_.looked_at == 0 && was_drained && looks_like_ours(node.reason))
-            custody_.reasons = {node.reason};
+        if (custody_.looked_at == 0 && was_drained && looks_like_ours(look.node.reason))
+            custody_.reasons = {std::string(own_part_of(look.node.reason))};
 
+        // Again, so that every drain of Slurm's that the look shows has its hook's record here.
+        const auto timers = TRY(state::read_fired_timers(ledger_.directory()));
+        if (timers.size() > pass_.spent_timers.size()) pass_.stage = std::max(pass_.stage, Stage::unsettled);
         const std::string known_reason = custody_.other_reason;
-        custody_ = observe(custody_, node);
+        custody_ = observe(custody_, timers, look);
         if (custody_.other_reason != known_reason && !custody_.other_reason.empty()) {
             note("the node is out of service for another reason: " + sys::printable(custody_.other_reason));
         }
+
+        const Holder holder = holder_of(look.node, custody_);
+        if (custody_.standing != state::Standing::in_service || holder == Holder::nobody) return {};
+        // Such a step's drain could pass for one that a hook announced.
+        if (ledger_.has_lost_track ||
+            (holder == Holder::slurms_timer && TRY(has_stuck_step_without_hook(pass_, incidents_)))) {
+            custody_.standing = state::Standing::unknown;
+        }
+        return {};
     }
 
-    Facts gather(const slurm::NodeView& node, std::optional<bool> check) {
+    Result<> remove_spent_timers() {
+        if (ledger_.is_dry_run()) return {};
+        for (const std::string& name : pass_.spent_timers)
+            TRY(state::remove_fired_timer(ledger_.directory(), name));
+        return {};
+    }
+
+    Result<Facts> gather(const slurm::NodeView& node, std::optional<bool> checked) {
         const state::Settings& settings = pass_.settings;
         std::vector<int64_t>& resumes = ledger_.counters.recent_resumes_ms;
         std::erase_if(resumes, [](int64_t time) { return now_ms() - time >= day.count(); });
-        const Check unrun = resume_check_of(pass_).empty() ? Check::none : Check::not_run;
-        return {
+        const auto is_of_earlier_boot = [&](const auto* incident) {
+            return incident->lease.boot_id != pass_.boot.id;
+        };
+        const Holder holder = holder_of(node, custody_);
+        const bool may_return =
+            pass_.stage == Stage::clear && (holder == Holder::us || holder == Holder::slurms_timer);
+        Proofs proofs = may_return ? TRY(gather_proofs(pass_, incidents_, checked)) : Proofs{};
+        return Facts{
             .stage = pass_.stage,
             .node = node,
             .custody = custody_,
             .has_new_incident = !std::ranges::all_of(pass_.stuck, &state::Incident::drained),
+            .has_rebooted = std::ranges::any_of(incidents_, is_of_earlier_boot),
+            .settings_read = pass_.settings_if_read.has_value(),
             .settings_valid = settings.problems.empty(),
             .auto_resume = settings.auto_resume.value,
             .resumes_left = custody_.resumed_ms != 0 || resumes.size() < settings.max_resumes_per_day.value,
-            .has_prolog_or_epilog = pass_.controller.policy().has_prolog_or_epilog,
-            .check = !check   ? unrun
-                     : *check ? Check::passed
-                              : Check::failed,
+            .proofs = std::move(proofs),
             .waited_long = quiet_for() >= usual_hold,
         };
     }
@@ -160,11 +214,12 @@ private:
         return {};
     }
 
-    [[nodiscard]] std::string outcome_of(const Decision& decision, Holder holder) const {
-        if (decision.hold) return sys::format("stays drained: {}", describe(*decision.hold));
-        if (decision.action == Action::undrain) return "returned to service";
-        if (holder == Holder::nobody)
-            return custody_.resumed_ms != 0 ? "returned to service" : "in service already";
+    [[nodiscard]] std::string outcome_of(const Decision& decision, const slurm::NodeView& node) const {
+        if (decision.hold) return "stays drained: " + decision.hold->words;
+        const bool is_undrained =
+            decision.action == Action::undrain || holder_of(node, custody_) == Holder::nobody;
+        if (is_undrained && node.down) return "undrained; it is down, and ReturnToService applies";
+        if (is_undrained) return custody_.resumed_ms != 0 ? "returned to service" : "in service already";
         return "stays out of service for another reason: " + sys::printable(custody_.other_reason);
     }
 
@@ -182,13 +237,11 @@ private:
     void plan_next_look(const Decision& decision, Holder holder) {
         FollowUp& next = pass_.follow_up;
         if (pass_.stage == Stage::clear && decision.hold) {
-            const milliseconds rarest = quiet_for() < usual_hold ? 1700ms : 1min;
+            const milliseconds rarest =
+                quiet_for() < usual_hold ? 1700ms : std::clamp<milliseconds>(quiet_for() / 10, 1min, 15min);
             next.again_within(jittered(std::clamp<milliseconds>(quiet_for(), 800ms, rarest)));
-        } else if (pass_.slurms_program_is_running) {
-            next.again_within(jittered(fresh_poll));
         } else if (pass_.stage == Stage::stuck || holder != Holder::nobody || !next.due) {
-            const milliseconds rarest = pass_.slurms_timer_is_late ? fresh_poll : 15min;
-            next.again_within(jittered(std::clamp<milliseconds>(3 * quiet_for(), 2s, rarest)));
+            next.again_within(jittered(std::clamp<milliseconds>(3 * quiet_for(), 2s, 15min)));
         }
     }
 
@@ -201,21 +254,17 @@ private:
 
 }  // namespace
 
-std::string resume_check_of(const Pass& pass) {
-    const std::string& own = pass.settings.resume_check.value;
-    return own.empty() ? pass.controller.policy().health_check : own;
-}
-
-Result<bool> tend_node(Pass& pass, std::optional<bool> check) {
+Result<bool> tend_node(Pass& pass, std::optional<bool> checked) {
     std::vector<state::Incident*> incidents;
     for (state::Incident& incident : pass.ledger.incidents) {
         if (incident.trouble != state::Trouble::abandoned && !incident.closed_ms)
             incidents.push_back(&incident);
     }
-    if (pass.stage == Stage::clear && incidents.empty() && !pass.ledger.custody) return false;
+    if (pass.stage == Stage::clear && incidents.empty() && pass.timers.empty() && !pass.ledger.custody)
+        return false;
 
     Custodian custodian(pass, std::move(incidents));
-    auto wants_check = custodian.run(check);
+    auto wants_check = custodian.run(checked);
     if (!wants_check) custodian.tell_incidents(wants_check.error().message);
     return wants_check;
 }

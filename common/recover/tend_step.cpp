@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "common/cgroup/kill.h"
 #include "common/recover/incidents.h"
-#include "common/recover/remains.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -16,51 +14,62 @@ using state::Trouble;
 // An abandoned step must be gone within 10 s of its job's end, of which nothing on the node tells.
 constexpr Duration job_poll = 8s;
 
+bool is_stuck(const state::Incident* incident) {
+    return incident != nullptr && incident->trouble != Trouble::abandoned;
+}
+
 bool has_come(std::optional<sys::Deadline> time) {
     return time && sys::has_passed(*time);
 }
 
 class Step {
 public:
-    Step(Pass& pass, state::Lease lease, state::Incident* incident)
-        : pass_(pass), ledger_(pass.ledger), lease_(std::move(lease)), incident_(incident) {
-        if (incident_ != nullptr) incident_->lease = lease_;
+    Step(Pass& pass, const FoundStep& found)
+        : pass_(pass),
+          ledger_(pass.ledger),
+          lease_(found.lease),
+          incident_(found.incident),
+          has_timer_fired_(pass.has_timer_fired(lease_)) {
+        if (incident_ == nullptr) return;
+        // In a job's own pid namespace, only the lock on a lease tells slurmstepd's pid.
+        const pid_t manager = lease_.manager != 0 ? lease_.manager : incident_->lease.manager;
+        incident_->lease = lease_;
+        incident_->lease.manager = manager;
     }
 
     Result<> tend_held() {
-        // slurmstepd may still have a drain to send, even if the tasks went just after its timer fired.
-        if (incident_ != nullptr) raise(Stage::unsettled);
-        if (is_in_custody() && lease_.deadline) {
-            const bool timer_may_fire = !sys::has_passed(*lease_.deadline + past_slurms_timer);
-            if (await_slurms_program() || timer_may_fire) raise(Stage::unsettled);
-        }
-        if (lease_.phase == Phase::running) return tend_core_dumps();
-        if (lease_.phase == Phase::killing) {
-            if (!is_stuck_already() && !is_overdue()) return {};
-            raise(Stage::unsettled);
-            if (const auto survivors = TRY(list_survivors(lease_)); !survivors.empty()) {
-                return report_stuck(Trouble::unkillable, survivors);
+        // slurmstepd may still have a drain to send, even if the tasks have gone meanwhile.
+        if (incident_ != nullptr || has_timer_fired_) raise(Stage::unsettled);
+        if (lease_.phase == Phase::killing && is_overdue()) {
+            if (const Remains remains = TRY(find_remains(lease_)); remains.any()) {
+                return report_stuck(Trouble::unkillable, remains.pids);
             }
+        }
+        // Slurm holds SIGKILL back while a task dumps core, but starts its timer.
+        if (lease_.phase == Phase::running && has_timer_fired_) {
+            const std::vector<pid_t> dumping = keep_dumping_core(TRY(find_remains(lease_)).pids);
+            if (!dumping.empty()) return report_stuck(Trouble::unkillable, dumping);
         }
         return tend_manager();
     }
 
     Result<> tend_free() {
         const bool is_abandoned = lease_.phase < Phase::killing;
-        if (is_abandoned && !TRY(has_abandoned_job_ended())) return {};
-        std::vector<pid_t> survivors = TRY(list_survivors(lease_));
+        if (is_abandoned && !TRY(has_abandoned_run_ended())) return {};
+        Remains remains = TRY(find_remains(lease_));
         if (ledger_.is_dry_run()) {
             say(sys::format("would kill {} and remove the step's cgroups",
-                            sys::counted(survivors.size(), "process")));
-        } else if (!survivors.empty()) {
+                            sys::counted(remains.pids.size(), "process")));
+        } else if (remains.any()) {
             lease_ =
                 TRY(kill_remains(ledger_.directory(), lease_, pass_.controller.policy().unkillable_timeout));
-            if (is_abandoned) say("its job has ended: killed " + sys::counted(survivors.size(), "process"));
+            if (is_abandoned)
+                say("its job has ended: killed " + sys::counted(remains.pids.size(), "process"));
             // Those that can die do so at once, and those that were stuck together come free together.
-            TRY(cgroup::await_exits(survivors, sys::from_now(is_stuck_already() ? 50ms : 500ms)));
-            survivors = TRY(list_survivors(lease_));
+            TRY(await_exits(remains.pids, sys::from_now(is_stuck(incident_) ? 50ms : 500ms)));
+            remains = TRY(find_remains(lease_));
         }
-        if (!survivors.empty()) return await_survivors(survivors);
+        if (remains.any()) return await_survivors(remains.pids);
         if (ledger_.is_dry_run()) return tend_removed();
         TRY(remove_remains(ledger_.directory(), lease_));
         if (incident_ == nullptr) say("removed the cgroups that its slurmstepd left");
@@ -70,40 +79,28 @@ public:
     Result<> tend_removed() {
         if (incident_ == nullptr) return {};
         // slurmstepd gives up on its output in the end, but cannot exit while a thread is stuck on it.
-        if (incident_->trouble == Trouble::blocked_manager && is_manager_blocked(lease_)) {
-            return report_stuck(Trouble::blocked_manager, {lease_.manager});
-        }
+        if (is_manager_blocked()) return report_stuck(Trouble::blocked_manager, {incident_->lease.manager});
+        // A new run of the job may have taken over the cgroup, survivors and all.
+        const std::vector<pid_t> dying = keep_dying(TRY(find_remains(lease_)).pids);
+        if (is_stuck(incident_) && !dying.empty()) return report_stuck(Trouble::unkillable, dying);
         clear_incident(pass_, *incident_, "its processes are gone and its cgroups are removed");
         return {};
     }
 
 private:
-    [[nodiscard]] bool is_stuck_already() const {
-        return incident_ != nullptr && incident_->trouble != Trouble::abandoned;
-    }
-
-    [[nodiscard]] bool is_in_custody() const {
-        return ledger_.custody && std::ranges::count(ledger_.custody->steps, lease_.id()) != 0;
-    }
-
-    // Slurm holds SIGKILL back while a task dumps core, but starts its timer.
-    Result<> tend_core_dumps() {
-        if (!is_stuck_already() && !has_come(attention_time(lease_))) return {};
-        std::vector<pid_t> dumping = TRY(list_survivors(lease_));
-        std::erase_if(dumping, std::not_fn(cgroup::is_dumping_core));
-        if (dumping.empty()) return {};
-        if (!is_stuck_already() && (!TRY(pass_.controller.has_job_ended(lease_.job)) || !is_overdue()))
-            return {};
-        return report_stuck_untimed(Trouble::unkillable, dumping);
+    [[nodiscard]] bool is_manager_blocked() const {
+        const pid_t manager = incident_ != nullptr ? incident_->lease.manager : lease_.manager;
+        return std::ranges::count(pass_.blocked_managers, manager) != 0;
     }
 
     // A slow start or teardown is healthy, and costs the controller nothing.
     Result<> tend_manager() {
-        if (!is_stuck_already() && !has_come(lease_.deadline)) return {};
+        const bool is_known_to_be_late = is_stuck(incident_) || has_timer_fired_;
+        if (!is_known_to_be_late && !has_come(attention_time(lease_))) return {};
         pass_.follow_up.again_within(std::max<Duration>(timeout_of(lease_) / 2, 1s));
-        if (!is_manager_blocked(lease_)) return {};
-        if (!is_stuck_already() && !TRY(pass_.controller.has_job_ended(lease_.job))) return {};
-        return report_stuck_untimed(Trouble::blocked_manager, {lease_.manager});
+        if (!is_manager_blocked()) return {};
+        if (!is_known_to_be_late && !TRY(pass_.controller.has_job_ended(lease_.job))) return {};
+        return report_stuck(Trouble::blocked_manager, {lease_.manager});
     }
 
     void say(const std::string& text) {
@@ -111,86 +108,75 @@ private:
         ledger_.info(sys::format("step {}: {}", sys::printable(lease_.id()), text));
     }
 
-    void raise(Stage stage) {
-        pass_.steps.push_back(lease_.id());
-        if (stage <= pass_.stage) return;
-        pass_.stage = stage;
-        const std::string summary = is_stuck_already() ? incident_->summary : "a step ended too slowly";
-        pass_.cause = sys::format("{}, job {}", summary, lease_.job);
-    }
+    void raise(Stage stage) { pass_.stage = std::max(pass_.stage, stage); }
 
-    // Until then it has the node looked at: once early, in case the controller is slow, and once at the last
-    // moment before Slurm's timer.
+    // Asks for a sweep at the time that it will be.
     bool is_overdue() {
-        const sys::Deadline now = sys::Clock::now();
-        const sys::Deadline deadline = lease_.deadline.value_or(now);
-        if (now >= deadline + past_slurms_timer) return true;
-        sys::Deadline next = attention_time(lease_).value_or(now);
-        if (now >= next) {
-            raise(Stage::unsettled);
-            next = now < deadline - 2s ? deadline - 1s : deadline + past_slurms_timer;
-        }
-        pass_.follow_up.again_by(next);
+        const std::optional<sys::Deadline> time = attention_time(lease_);
+        if (is_stuck(incident_) || has_timer_fired_ || has_come(time)) return true;
+        if (time) pass_.follow_up.again_by(*time);
         return false;
     }
 
-    bool await_slurms_program() {
-        const auto program = find_unkillable_program(lease_);
-        if (!program) return false;
-        pass_.slurms_program_is_running = true;
-        pass_.follow_up.watch.push_back(*program);
-        return true;
+    // From 26.05 each run of a requeued job has a cgroup of its own.
+    [[nodiscard]] bool has_later_run() const {
+        return std::ranges::any_of(pass_.leases, [&](const state::Lease& other) {
+            return other.job == lease_.job && other.manager_start_ticks > lease_.manager_start_ticks &&
+                   other.cgroup.parent().directory != lease_.cgroup.parent().directory;
+        });
     }
 
-    Result<bool> has_abandoned_job_ended() {
+    Result<bool> has_abandoned_run_ended() {
         if (incident_ == nullptr) incident_ = &record_abandoned(pass_, lease_);
-        if (TRY(pass_.controller.has_job_ended(lease_.job))) return true;
+        if (has_later_run() || TRY(pass_.controller.has_job_ended(lease_.job))) return true;
         say("its job is still running, so nothing is killed yet");
         pass_.follow_up.again_within(jittered(job_poll));
         return false;
     }
 
     Result<> await_survivors(const std::vector<pid_t>& survivors) {
-        // A slurmstepd that gives up so near the deadline has done so because its timer fired.
-        const bool was_given_up = is_in_custody() && incident_ == nullptr;
-        if (was_given_up || is_stuck_already() || (lease_.phase >= Phase::killing && is_overdue())) {
+        if (lease_.phase >= Phase::killing && is_overdue())
             return report_stuck(Trouble::unkillable, survivors);
-        }
-        pass_.follow_up.watch.push_back(survivors.front());
+        watch(survivors);
         pass_.follow_up.again_within(job_poll);
         return {};
     }
 
     Result<> report_stuck(Trouble trouble, const std::vector<pid_t>& pids) {
-        if (!is_stuck_already()) incident_ = &record_stuck(pass_, lease_, incident_, trouble, pids);
+        if (!is_stuck(incident_)) incident_ = &record_stuck(pass_, lease_, incident_, trouble, pids);
         raise(Stage::stuck);
         pass_.stuck.push_back(incident_);
-        // Nothing changes until all have exited, so one is enough to watch.
-        pass_.follow_up.watch.push_back(pids.front());
+        watch(pids);
         return {};
     }
 
-    // Slurm's timer runs from a request to terminate, of which the lease knows nothing.
-    Result<> report_stuck_untimed(Trouble trouble, const std::vector<pid_t>& pids) {
-        TRY(report_stuck(trouble, pids));
-        pass_.slurms_timer_is_late |=
-            std::chrono::milliseconds(now_ms() - incident_->opened_ms) < timeout_of(lease_) + 1min;
-        return {};
+    // Nothing changes until all have exited, so one is enough. A process of another pid namespace has no pid
+    // here.
+    void watch(const std::vector<pid_t>& pids) {
+        if (pids.empty()) return pass_.follow_up.again_within(jittered(job_poll));
+        pass_.follow_up.watch.push_back(pids.front());
     }
 
     Pass& pass_;
     Ledger& ledger_;
     state::Lease lease_;
     state::Incident* incident_;
+    bool has_timer_fired_;
 };
 
 }  // namespace
 
-Result<> tend_step(Pass& pass, const state::Lease& lease, Tenure tenure, state::Incident* incident) {
-    Step step(pass, lease, incident);
-    return tenure == Tenure::held   ? step.tend_held()
-           : tenure == Tenure::free ? step.tend_free()
-                                    : step.tend_removed();
+bool may_have_blocked_manager(const Pass& pass, const FoundStep& step) {
+    if (step.incident != nullptr && step.incident->trouble == Trouble::blocked_manager) return true;
+    return step.tenure == Tenure::held && (is_stuck(step.incident) || pass.has_timer_fired(step.lease) ||
+                                           has_come(attention_time(step.lease)));
+}
+
+Result<> tend_step(Pass& pass, const FoundStep& found) {
+    Step step(pass, found);
+    return found.tenure == Tenure::held   ? step.tend_held()
+           : found.tenure == Tenure::free ? step.tend_free()
+                                          : step.tend_removed();
 }
 
 }  // namespace cleanstep::recover

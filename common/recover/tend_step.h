@@ -10,7 +10,15 @@ enum class Tenure {
     removed,  // only an incident remembers the step
 };
 
-// `incident` is the step's own, if it has one that has not cleared.
-Result<> tend_step(Pass& pass, const state::Lease& lease, Tenure tenure, state::Incident* incident);
+struct FoundStep {
+    state::Lease lease;
+    Tenure tenure;
+    state::Incident* incident;  // its own, if it has one that has not cleared
+};
+
+// Whether Pass::blocked_managers must cover it. They are watched together, since that takes half a second.
+bool may_have_blocked_manager(const Pass& pass, const FoundStep& step);
+
+Result<> tend_step(Pass& pass, const FoundStep& step);
 
 }  // namespace cleanstep::recover

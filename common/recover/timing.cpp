@@ -13,11 +13,9 @@ Duration timeout_of(const state::Lease& lease) {
 }
 
 std::optional<sys::Deadline> attention_time(const state::Lease& lease) {
-    const bool has_slurms_timer =
-        lease.phase == state::Phase::running || lease.phase == state::Phase::killing;
-    if (!lease.deadline || !has_slurms_timer) return lease.deadline;
-    const Duration timeout = timeout_of(lease);
-    return *lease.deadline - std::min(timeout / 2, std::clamp<Duration>(timeout / 6, 4s, 10s));
+    // The first release gave a running step a deadline at SIGTERM, which its tasks are free to outlive.
+    if (!lease.deadline || lease.phase == state::Phase::running) return std::nullopt;
+    return *lease.deadline + (lease.phase == state::Phase::killing ? 1s + from_hook_to_drain : 0s);
 }
 
 Duration jittered(Duration wait) {

@@ -12,12 +12,15 @@ using Duration = sys::Clock::duration;
 // How long the phase may last; zero if it has no deadline.
 Duration timeout_of(const state::Lease& lease);
 
-// When a lease that is still held first needs a sweep. After a signal that is ahead of the deadline: the
-// node must be seen before Slurm's timer overwrites its reason.
+// When a step has been in its phase for too long.
 std::optional<sys::Deadline> attention_time(const state::Lease& lease);
 
-// Slurm's timer fires within a second of the deadline. Acting just after it saves writing twice.
-inline constexpr Duration past_slurms_timer = std::chrono::milliseconds(1100);
+// Slurm's timer fires within a second of the deadline, and Slurm drains the node a second after that. Acting
+// just after the drain saves writing the reason twice.
+inline constexpr Duration from_hook_to_drain = std::chrono::milliseconds(1100);
+
+// Its wait for a turn, ResumeCheck and a few slow messages fit well within this.
+inline constexpr std::chrono::seconds longest_sweep = std::chrono::minutes(5);
 
 // From half of `wait` to all of it, so that nodes that hung together drift apart.
 Duration jittered(Duration wait);

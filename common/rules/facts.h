@@ -28,6 +28,7 @@ struct Machine {
     bool runs_systemd = false;
     bool slurmd_is_process_1 = false;
     std::vector<PamLine> sshd_pam;
+    bool health_check_gives_verdict = false;
 };
 
 // What Slurm's parser says of a file that it will not take.

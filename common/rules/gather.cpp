@@ -52,6 +52,7 @@ void add_machine(Facts& facts, const Files& files) {
         .runs_systemd = access("/run/systemd/system", F_OK) == 0,
         .slurmd_is_process_1 = sys::read_name(1).value_or("") == "slurmd",
         .sshd_pam = {},
+        .health_check_gives_verdict = health_check_gives_verdict(facts),
     };
     store(read_pam_service("/etc/pam.d/sshd", files), facts.machine->sshd_pam, facts);
     facts.programs = examine_programs(facts);

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "common/state/site_check.h"
 #include "common/sys/disposable.h"
 #include "common/sys/file.h"
 
@@ -136,8 +137,19 @@ std::vector<Program> examine_programs(const Facts& facts) {
         examiner.add(facts.slurm.get(key), Kind::task_script);
     examiner.add(facts.slurm.get("UnkillableStepProgram"), Kind::program);
     const auto& check = facts.settings.resume_check;
-    examiner.add({"ResumeCheck", check.value, {check.source.file, check.source.line}, {}}, Kind::program);
+    const std::string program = state::split_command(check.value).value_or(std::vector{check.value}).front();
+    examiner.add({"ResumeCheck", program, {check.source.file, check.source.line}, {}}, Kind::program);
     return examiner.take();
+}
+
+bool health_check_gives_verdict(const Facts& facts) {
+    const std::string program = facts.slurm.get("HealthCheckProgram").value;
+    if (program.empty()) return false;
+    const auto work = [&](int output) {
+        std::ignore = sys::write_all(output, state::status_is_verdict(program) ? "1" : "");
+    };
+    const auto answer = sys::run_disposable(work, sys::from_now(later_patience));
+    return answer && !answer->text.empty();
 }
 
 std::optional<std::string_view> parse_interpreter(std::string_view start) {

@@ -89,6 +89,22 @@ Objections script_timeout(const Facts& facts) {
     return objections;
 }
 
+Objections resume_check_missing(const Facts& facts) {
+    const Setting program = facts.slurm.get("HealthCheckProgram");
+    const state::Settings& settings = facts.settings;
+    if (!facts.machine || tracker_of(facts) != Tracker::ours || program.value.empty()) return {};
+    if (facts.machine->health_check_gives_verdict || !settings.resume_check.value.empty() ||
+        !settings.auto_resume.value)
+        return {};
+    return {object_to(
+        program,
+        "Slurm ignores its exit status, so it may exit with 0 on a sick node. A node that cleanstep has "
+        "drained will therefore not return by itself.",
+        sys::format("If it exits with an error on a sick node, write ResumeCheck={} in {}; else name a "
+                    "program that does.",
+                    excerpt(program.value), state::settings_path))};
+}
+
 Objections serial_in_job(const Facts& facts) {
     if (!facts.slurm.lists("PrologFlags", "Serial") || !facts.slurm.lists("PrologFlags", "RunInJob"))
         return {};

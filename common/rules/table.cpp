@@ -38,6 +38,7 @@ constexpr auto table = std::to_array<Rule>({
     {"script-private", warn, script_private},
     {"path-unchecked", warn, path_unchecked},
     {"script-timeout", warn, script_timeout},
+    {"resume-check", warn, resume_check_missing},
     {"unkillable-timeout", warn, unkillable_timeout},
     {"constrain-unused", warn, constrain_unused},
     {"adopt-contain", warn, adopt_contain},

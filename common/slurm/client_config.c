@@ -39,8 +39,12 @@ const char* cs_client_health_check(void) {
     return slurm_conf.health_check_program != NULL ? slurm_conf.health_check_program : "";
 }
 
-bool cs_client_has_prolog_or_epilog(void) {
-    return slurm_conf.prolog != NULL || slurm_conf.epilog != NULL;
+bool cs_client_has_prolog(void) {
+    return slurm_conf.prolog != NULL;
+}
+
+bool cs_client_has_epilog(void) {
+    return slurm_conf.epilog != NULL;
 }
 
 unsigned cs_client_unkillable_timeout(void) {

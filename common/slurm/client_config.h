@@ -19,7 +19,8 @@ const char* cs_client_spool_directory(const char* node);
 const char* cs_client_proctrack_type(void);
 const char* cs_client_health_check(void);
 
-bool cs_client_has_prolog_or_epilog(void);
+bool cs_client_has_prolog(void);
+bool cs_client_has_epilog(void);
 unsigned cs_client_unkillable_timeout(void);
 
 #ifdef __cplusplus

@@ -6,7 +6,9 @@
 #include <span>
 
 #include "common/slurm/client_config.h"
+#include "common/slurm/client_copy.h"
 #include "common/slurm/hostlist.h"
+#include "common/sys/file.h"
 
 namespace cleanstep::slurm {
 namespace {
@@ -81,8 +83,10 @@ bool is_active_on(const slurm_job_info_t& job, const std::string& node) {
 
 class RealController final : public Controller {
 public:
-    RealController(std::string slurm_conf, std::string node)
-        : slurm_conf_(std::move(slurm_conf)), node_(std::move(node)) {}
+    RealController(std::string state_folder, std::string slurm_conf, std::string node)
+        : state_folder_(std::move(state_folder)),
+          slurm_conf_(std::move(slurm_conf)),
+          node_(std::move(node)) {}
 
     Result<NodeView> look() override {
         initialize();
@@ -129,16 +133,24 @@ public:
 
     SitePolicy policy() override {
         initialize();
-        return {cs_client_health_check(), cs_client_has_prolog_or_epilog(),
+        return {cs_client_health_check(), cs_client_has_prolog(), cs_client_has_epilog(),
                 std::chrono::seconds(cs_client_unkillable_timeout())};
     }
 
 private:
     void initialize() {
-        if (!std::exchange(initialized_, true))
-            slurm_init(slurm_conf_.empty() ? nullptr : slurm_conf_.c_str());
+        if (std::exchange(initialized_, true)) return;
+        const std::string copy = sys::format("{}/{}", state_folder_, client_copy_file);
+        const std::string text = sys::read_file(AT_FDCWD, copy).value_or("");
+        if (const auto original = sys::find_field(text, client_copy_origin)) {
+            cs_client_read_config(copy.c_str());
+            // Slurm looks for certificates beside this file.
+            setenv("SLURM_CONF", std::string(*original).c_str(), 1);
+        }
+        slurm_init(slurm_conf_.empty() ? nullptr : slurm_conf_.c_str());
     }
 
+    std::string state_folder_;
     std::string slurm_conf_;
     std::string node_;
     bool initialized_ = false;
@@ -146,8 +158,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Controller> make_controller(std::string slurm_conf, std::string node) {
-    return std::make_unique<RealController>(std::move(slurm_conf), std::move(node));
+std::unique_ptr<Controller> make_controller(std::string state_folder, std::string slurm_conf,
+                                            std::string node) {
+    return std::make_unique<RealController>(std::move(state_folder), std::move(slurm_conf), std::move(node));
 }
 
 }  // namespace cleanstep::slurm

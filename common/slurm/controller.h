@@ -7,7 +7,7 @@
 
 #include "common/sys/result.h"
 
-// What the sweep asks of slurmctld, through Slurm's public library. For the command only.
+// What the sweep asks of slurmctld, through Slurm's public library. Not for the plugins.
 namespace cleanstep::slurm {
 
 struct NodeView {
@@ -22,6 +22,8 @@ struct NodeView {
     // Both by the controller's clock, in seconds.
     int64_t reason_time = 0;
     int64_t seen_at = 0;
+
+    bool operator==(const NodeView&) const = default;
 };
 
 // Never RESUME, which would also cancel a reboot and revive a node that is down.
@@ -29,7 +31,8 @@ enum class NodeChange { drain, fail, reason_only, undrain };
 
 struct SitePolicy {
     std::string health_check;
-    bool has_prolog_or_epilog = false;
+    bool has_prolog = false;
+    bool has_epilog = false;
     std::chrono::seconds unkillable_timeout{};
 };
 
@@ -45,7 +48,9 @@ public:
     virtual SitePolicy policy() = 0;
 };
 
-// Reads slurm.conf at the first call, where Slurm exits if it cannot. Empty: wherever Slurm would look.
-std::unique_ptr<Controller> make_controller(std::string slurm_conf, std::string node);
+// Reads the state folder's copy of slurm.conf at the first call, or else `slurm_conf`, where empty is
+// wherever Slurm would look. Slurm exits if it cannot.
+std::unique_ptr<Controller> make_controller(std::string state_folder, std::string slurm_conf,
+                                            std::string node);
 
 }  // namespace cleanstep::slurm

@@ -63,6 +63,7 @@ std::string path_in_force() {
 
 std::vector<Value> values_in_force() {
     std::vector<Value> values{
+        {"HealthCheckProgram", text(slurm_conf.health_check_program)},
         {"JobAcctGatherParams", text(slurm_conf.job_acct_gather_params)},
         {"JobAcctGatherType", text(slurm_conf.job_acct_gather_type)},
         {"MessageTimeout", std::to_string(slurm_conf.msg_timeout)},

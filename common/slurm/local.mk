@@ -1,6 +1,9 @@
 libcommon_a_SOURCES += \
 	common/slurm/client_config.c \
 	common/slurm/client_config.h \
+	common/slurm/client_copy.cpp \
+	common/slurm/client_copy.h \
+	common/slurm/configuration_lock.h \
 	common/slurm/controller.cpp \
 	common/slurm/controller.h \
 	common/slurm/daemon_api.c \

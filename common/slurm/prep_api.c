@@ -32,9 +32,11 @@ static struct {
 } stock;
 
 void cs_prep_prefer_folder(const char* folder) {
+    cs_lock_configuration();
     char* before = slurm_conf.plugindir;
     slurm_conf.plugindir = xstrdup_printf("%s:%s", folder, before);
     xfree(before);
+    cs_unlock_configuration();
 }
 
 bool cs_prep_reload(void) {
@@ -50,7 +52,9 @@ bool cs_prep_load_stock(const char* folder) {
     char* folders = slurm_conf.plugindir;
     // Otherwise a site has listed the folder itself, and this plugin would load itself without end.
     if (strncmp(folders, folder, length) != 0 || folders[length] != ':') return false;
+    cs_lock_configuration();
     memmove(folders, folders + length + 1, strlen(folders) - length);
+    cs_unlock_configuration();
     stock_context =
         plugin_context_create("prep", "prep/script", (void**)&stock, stock_symbols, sizeof stock_symbols);
     return stock_context != NULL;

@@ -10,6 +10,7 @@
 #include "src/common/read_config.h"
 #include "src/common/run_in_daemon.h"
 #include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
 #include "src/slurmd/slurmd/slurmd.h"
 #include "src/slurmd/slurmstepd/slurmstepd_job.h"
 #if SINCE(26, 5)
@@ -120,8 +121,13 @@ bool cs_tracks_with_cgroups(void) {
     return slurm_conf.proctrack_type != NULL && strstr(slurm_conf.proctrack_type, "cgroup") != NULL;
 }
 
-unsigned cs_kill_wait(void) {
-    return slurm_conf.kill_wait;
+const char* cs_unkillable_program(void) {
+    return slurm_conf.unkillable_program;
+}
+
+// The old text stays, since another thread may be copying it.
+void cs_set_unkillable_program(const char* path) {
+    slurm_conf.unkillable_program = xstrdup(path);
 }
 
 unsigned cs_unkillable_timeout(void) {

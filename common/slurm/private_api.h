@@ -56,9 +56,12 @@ const char* cs_slurm_conf_path(void);
 const char* cs_cgroup_plugin(void);
 const char* cs_cgroup_mountpoint(void);  // never NULL
 bool cs_tracks_with_cgroups(void);
-unsigned cs_kill_wait(void);
+const char* cs_unkillable_program(void);
 unsigned cs_unkillable_timeout(void);
 bool cs_signals_children(void);
+
+// For slurmstepd, which reads it when it starts its timer. The text is copied.
+void cs_set_unkillable_program(const char* path);
 
 // Whether, on cgroup v2, this release's own tracker sends SIGKILL to what slurmstepd itself runs.
 bool cs_sigkill_reaches_step_scripts(void);

@@ -7,13 +7,14 @@
 
 #include "common/sys/proc.h"
 
-// What the plugins and the two programs in libexec agree on.
+// What the plugins and the programs in libexec agree on.
 namespace cleanstep::slurm {
 
 inline constexpr const char* reaper_name = "cleanstep-reaper";
 inline constexpr const char* reaper_path = CLEANSTEP_LIBEXECDIR "/cleanstep-reaper";
 inline constexpr const char* holders_name = "cleanstep-holders";
 inline constexpr const char* holders_path = CLEANSTEP_LIBEXECDIR "/cleanstep-holders";
+inline constexpr const char* timer_hook_path = CLEANSTEP_LIBEXECDIR "/cleanstep-timer";
 
 // Holds our stand-in for Slurm's prep/script, and nothing else.
 inline constexpr const char* prep_folder = CLEANSTEP_PREPDIR;

@@ -38,7 +38,7 @@ struct Incident {
     std::vector<Event> timeline;
 
     // "OPENED_MS-JOB.STEP", also the name of its file without ".json".
-    [[nodiscard]] std::string id() const;
+    [[nodiscard]] std::string id() const { return sys::format("{}-{}", opened_ms, lease.id()); }
 
     bool operator==(const Incident&) const = default;
 };

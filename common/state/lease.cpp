@@ -6,7 +6,6 @@
 namespace cleanstep::state {
 namespace {
 
-constexpr int format_version = 1;
 constexpr std::array<std::string_view, 4> phase_names{"starting", "running", "killing", "ending"};
 
 int64_t to_milliseconds(sys::Deadline time) {
@@ -69,28 +68,44 @@ std::string Lease::id() const {
     return sys::format("{}.{}", job, step);
 }
 
+std::string Lease::file_name() const {
+    return format == 1 ? id() : sys::format("{}@{}", id(), manager_start_ticks);
+}
+
 std::string to_text(const Lease& lease) {
     const cgroup::Location& cgroup = lease.cgroup;
-    return sys::format(
+    const std::string of_format_1 = sys::format(
         "Format={}\nPhase={:<8}\nPhaseBeganMs={:<16}\nDeadlineMs={:<16}\n"
         "Job={}\nStep={}\nUser={}\nManager={}\nManagerStartTicks={}\nBootId={}\nCreated={}\n"
         "CgroupVersion={}\nCgroupMount={}\nCgroupInode={}\nCgroupDirectory={}\nCgroupMembership={}\n",
-        format_version, name_of(lease.phase), to_milliseconds(lease.phase_began),
+        lease.format, name_of(lease.phase), to_milliseconds(lease.phase_began),
         lease.deadline ? to_milliseconds(*lease.deadline) : 0, lease.job, lease.step, lease.user,
         lease.manager, lease.manager_start_ticks, lease.boot_id, lease.created,
         static_cast<int>(cgroup.hierarchy.version), cgroup.hierarchy.mount, cgroup.inode, cgroup.directory,
         cgroup.membership);
+    if (lease.format == 1) return of_format_1;
+    return of_format_1 + sys::format("Reaper={}\nReaperStartTicks={}\nUnkillableStepProgram=\"{}\"\n",
+                                     lease.reaper, lease.reaper_start_ticks,
+                                     sys::printable(lease.unkillable_program));
 }
 
 Result<Lease> parse_lease(std::string_view text) {
     const Fields fields(text);
-    if (const int format = TRY(fields.number<int>("Format")); format != format_version) {
-        return fail(ENOTSUP, "format {} is not known to this release", format);
-    }
+    const int format = TRY(fields.number<int>("Format"));
+    if (format != 1 && format != 2) return fail(ENOTSUP, "format {} is not known to this release", format);
     const auto* const phase = std::ranges::find(phase_names, TRY(fields.text("Phase")));
     if (phase == phase_names.end()) return fail(EINVAL, "unknown Phase");
 
     Lease lease;
+    lease.format = format;
+    if (format == 2) {
+        lease.reaper = TRY(fields.number<pid_t>("Reaper"));
+        lease.reaper_start_ticks = TRY(fields.number<uint64_t>("ReaperStartTicks"));
+        const std::string quoted = TRY(fields.text("UnkillableStepProgram"));
+        if (quoted.size() < 2 || !quoted.ends_with('"'))
+            return fail(EINVAL, "UnkillableStepProgram is cut short");
+        lease.unkillable_program = sys::from_printable(quoted.substr(1, quoted.size() - 2));
+    }
     lease.job = TRY(fields.number<uint32_t>("Job"));
     lease.step = TRY(fields.text("Step"));
     lease.user = TRY(fields.number<uid_t>("User"));

@@ -21,23 +21,32 @@ enum class Phase {
 
 std::string_view name_of(Phase phase);
 
-// What a slurmstepd records of its step.
+// What a slurmstepd records of its run of a step. Its pids are the host's, or 0.
 struct Lease {
+    int format = 2;
     uint32_t job = 0;
     std::string step;  // "0", "batch", "extern"
     uid_t user = 0;
     pid_t manager = 0;  // slurmstepd
     uint64_t manager_start_ticks = 0;
+    pid_t reaper = 0;
+    uint64_t reaper_start_ticks = 0;
+    std::string unkillable_program;  // the site's own, which the hook runs
     std::string boot_id;
     int64_t created = 0;      // seconds since 1970
     cgroup::Location cgroup;  // step_S
     Phase phase = Phase::starting;
     sys::Deadline phase_began;
-    // When the phase has lasted UnkillableStepTimeout. A running step has none until SIGTERM.
+    // When the phase has lasted UnkillableStepTimeout. A running step has none.
     std::optional<sys::Deadline> deadline;
 
-    // "JOB.STEP", also the name of its file.
+    // "JOB.STEP".
     [[nodiscard]] std::string id() const;
+
+    // "JOB.STEP@TICKS", since a requeued job repeats its id; in format 1, the id.
+    [[nodiscard]] std::string file_name() const;
+
+    [[nodiscard]] bool has_hook() const { return format >= 2; }
 
     bool operator==(const Lease&) const = default;
 };

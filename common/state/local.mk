@@ -3,6 +3,8 @@ libcommon_a_SOURCES += \
 	common/state/custody.h \
 	common/state/directory.cpp \
 	common/state/directory.h \
+	common/state/fired_timer.cpp \
+	common/state/fired_timer.h \
 	common/state/held_script.cpp \
 	common/state/held_script.h \
 	common/state/incident.h \
@@ -16,5 +18,7 @@ libcommon_a_SOURCES += \
 	common/state/script_log.h \
 	common/state/settings.cpp \
 	common/state/settings.h \
+	common/state/site_check.cpp \
+	common/state/site_check.h \
 	common/state/upkeep.cpp \
 	common/state/upkeep.h

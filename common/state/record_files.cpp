@@ -43,10 +43,6 @@ Result<> prune(const Directory& state, int history) {
 
 }  // namespace
 
-std::string Incident::id() const {
-    return sys::format("{}-{}", opened_ms, lease.id());
-}
-
 Result<std::vector<FoundIncident>> read_open_incidents(const Directory& state) {
     std::vector<FoundIncident> found;
     TRY(append_incidents(state, open_subdirectory, found));

@@ -1,4 +1,4 @@
-// The JSON form of incidents, counters and custody, together so that the library is compiled once.
+// The JSON form of incidents, counters, custody and sightings, together so that the library is compiled once.
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
@@ -6,6 +6,7 @@
 
 #include "common/state/counters.h"
 #include "common/state/custody.h"
+#include "common/state/fired_timer.h"
 #include "common/state/incident.h"
 
 namespace cleanstep::state {
@@ -122,7 +123,24 @@ Custody custody_from(const Json& json) {
         .steps = json.at("steps").get<std::vector<std::string>>(),
         .changed_ms = read_time(json.at("changed_ms")),
         .resumed_ms = read_time(json.at("resumed_ms")),
+        // The first release wrote none of these.
+        .announced_at = read_time(json.value("announced_at", Json(0))),
+        .told_ms = read_time(json.value("told_ms", Json(0))),
+        .in_service_ms = read_time(json.value("in_service_ms", Json(0))),
+        .is_down_for_silence = json.value("is_down_for_silence", false),
+        .failed_checks = json.value("failed_checks", 0U),
+        .check_due_ms = read_time(json.value("check_due_ms", Json(0))),
     };
+}
+
+Sighting sighting_from(const Json& json) {
+    return {{.drained = json.at("drained").get<bool>(),
+             .failed = json.at("failed").get<bool>(),
+             .down = json.at("down").get<bool>(),
+             .reason = read_exact_text(json.at("reason")),
+             .reason_time = read_time(json.at("reason_time")),
+             .seen_at = read_time(json.at("seen_at"))},
+            read_time(json.at("answered_ms"))};
 }
 
 }  // namespace
@@ -170,7 +188,30 @@ std::string to_json(const Custody& custody) {
         {"steps", custody.steps},
         {"changed_ms", custody.changed_ms},
         {"resumed_ms", custody.resumed_ms},
+        {"announced_at", custody.announced_at},
+        {"told_ms", custody.told_ms},
+        {"in_service_ms", custody.in_service_ms},
+        {"is_down_for_silence", custody.is_down_for_silence},
+        {"failed_checks", custody.failed_checks},
+        {"check_due_ms", custody.check_due_ms},
     });
+}
+
+std::string to_json(const Sighting& sighting) {
+    return dump({
+        {"format", format_version},
+        {"drained", sighting.node.drained},
+        {"failed", sighting.node.failed},
+        {"down", sighting.node.down},
+        {"reason", exact_text(sighting.node.reason)},
+        {"reason_time", sighting.node.reason_time},
+        {"seen_at", sighting.node.seen_at},
+        {"answered_ms", sighting.answered_ms},
+    });
+}
+
+Result<Sighting> parse_sighting(std::string_view text) {
+    return parse(text, sighting_from);
 }
 
 Result<Incident> parse_incident(std::string_view text) {

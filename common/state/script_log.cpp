@@ -36,10 +36,6 @@ Result<std::string> read_if_present(const Directory& state, const char* name) {
 
 }  // namespace
 
-std::string_view name_of(ScriptKind kind) {
-    return kind == ScriptKind::prolog ? "prolog" : "epilog";
-}
-
 // The line break comes first, so that a torn line spoils no other. The full stop shows that it is whole.
 std::string to_text(const ScriptRun& run) {
     return sys::format("\n{}\t{}\t{}\t{}\t{}\t{}\t{}\t{}\t[{}]\t.", format_version, run.job,

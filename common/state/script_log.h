@@ -15,7 +15,9 @@ namespace cleanstep::state {
 
 enum class ScriptKind { prolog, epilog };
 
-std::string_view name_of(ScriptKind kind);
+constexpr std::string_view name_of(ScriptKind kind) {
+    return kind == ScriptKind::prolog ? "prolog" : "epilog";
+}
 
 // The names that are no script's path.
 inline constexpr std::string_view all_scripts = "all";  // the whole prolog or epilog, as Slurm judges it

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/state/site_check.h"
 #include "common/sys/file.h"
 #include "common/sys/spelling.h"
 
@@ -55,9 +56,9 @@ Result<> read_value(std::string_view text, bool& enabled) {
     return {};
 }
 
-Result<> read_value(std::string_view text, std::string& program) {
-    if (!text.empty() && !text.starts_with('/')) return fail(EINVAL, "the absolute path of a program");
-    program = text;
+Result<> read_value(std::string_view text, std::string& command) {
+    if (!text.empty()) TRY(split_command(std::string(text)));
+    command = text;
     return {};
 }
 
@@ -123,10 +124,12 @@ Result<> apply_pair(Settings& settings, std::string_view pair, const SettingSour
     return fail(EINVAL, "unknown key {}; the nearest is {}", quote(typed), sys::nearest_word(typed, keys));
 }
 
-// As in slurm.conf, a line may hold several pairs: a blank, a word and "=" begin the next.
+// As in slurm.conf, a line may hold several pairs: a blank, a word and "=" begin the next, unless in quotes.
 size_t first_pair_length(std::string_view line) {
     const size_t first = line.find('=');
-    const size_t second = first == std::string_view::npos ? first : line.find('=', first + 1);
+    const size_t value = first == std::string_view::npos ? first : line.find_first_not_of(blanks, first + 1);
+    if (value == std::string_view::npos) return line.size();
+    const size_t second = line.find('=', line[value] == '"' ? line.find('"', value + 1) : value);
     if (second == std::string_view::npos) return line.size();
     const size_t blank = line.find_last_of(blanks, line.find_last_not_of(blanks, second - 1));
     return blank != std::string_view::npos && blank > first ? blank : line.size();

@@ -32,8 +32,12 @@ Result<bool> is_warden_running(const Directory& state) {
 }
 
 bool has_unfinished_business(const Directory& state) {
-    const auto open = state.list(open_subdirectory);
-    return !open || !open->empty() || faccessat(state.fd(), custody_file, F_OK, 0) == 0;
+    const auto has_records = [&](const char* folder) {
+        const auto names = state.list(folder);
+        return !names || !names->empty();
+    };
+    return has_records(open_subdirectory) || has_records(timers_subdirectory) ||
+           faccessat(state.fd(), custody_file, F_OK, 0) == 0;
 }
 
 Result<> set_aside(const Directory& state, const std::string& path) {

@@ -10,13 +10,14 @@ namespace cleanstep::state {
 
 inline constexpr const char* open_subdirectory = "open";
 inline constexpr const char* history_subdirectory = "incidents";
+inline constexpr const char* timers_subdirectory = "timers";
 inline constexpr const char* custody_file = "custody.json";
 
 // The warden holds a lock for as long as the returned descriptor is open.
 Result<sys::Fd> announce_warden(const Directory& state);
 Result<bool> is_warden_running(const Directory& state);
 
-// Whether an earlier sweep left an incident or a drain for a later one.
+// Whether an earlier sweep left an incident or a drain for a later one, or a timer has fired.
 bool has_unfinished_business(const Directory& state);
 
 // Moves a damaged record to "damaged/", where it stays until an admin removes it.

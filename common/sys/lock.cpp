@@ -1,6 +1,11 @@
 #include "common/sys/lock.h"
 
 #include <sys/file.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "common/sys/file.h"
 
 namespace cleanstep::sys {
 namespace {
@@ -34,10 +39,23 @@ Result<> take_process_lock(int fd) {
     return {};
 }
 
-Result<bool> has_process_lock(int fd) {
+Result<std::optional<pid_t>> find_lock_holder(int fd) {
     struct flock range = whole_file();
     if (fcntl(fd, F_GETLK, &range) != 0) return fail_errno("cannot test a lock");
-    return range.l_type != F_UNLCK;
+    return range.l_type != F_UNLCK ? std::optional(range.l_pid) : std::nullopt;
+}
+
+Result<Fd> publish_locked_file(int directory, const std::string& name, std::string_view text) {
+    const std::string unfinished = name + std::string(unfinished_suffix);
+    Fd file = TRY(open_at(directory, unfinished, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW));
+    Result<> outcome = take_process_lock(file.get());
+    if (outcome) outcome = write_all(file.get(), text);
+    if (outcome && renameat(directory, unfinished.c_str(), directory, name.c_str()) != 0) {
+        outcome = fail_errno("cannot publish");
+    }
+    if (outcome) return file;
+    unlinkat(directory, unfinished.c_str(), 0);
+    return fail(outcome.error().code, "{}: {}", printable(name), outcome.error().message);
 }
 
 }  // namespace cleanstep::sys

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "common/sys/fd.h"
 
 namespace cleanstep::sys {
@@ -24,7 +26,14 @@ private:
 // the file or dies. Fails with EAGAIN if another process holds it.
 Result<> take_process_lock(int fd);
 
-// Whether a process other than this one holds that lock.
-Result<bool> has_process_lock(int fd);
+// The process other than this one that holds that lock, if any. It is 0 for one of another pid namespace.
+Result<std::optional<pid_t>> find_lock_holder(int fd);
+
+inline Result<bool> has_process_lock(int fd) {
+    return TRY(find_lock_holder(fd)).has_value();
+}
+
+// Makes or replaces a file that nobody sees before it has this text and that lock.
+Result<Fd> publish_locked_file(int directory, const std::string& name, std::string_view text);
 
 }  // namespace cleanstep::sys

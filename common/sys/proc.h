@@ -22,6 +22,8 @@ struct ProcStat {
     uint64_t cpu_ticks;           // user and system
     uint64_t children_cpu_ticks;  // of the children it has waited for
     uint64_t start_ticks;         // since boot; with the pid, names one process for good
+
+    [[nodiscard]] bool is_exiting() const { return (flags & 0x4) != 0; }  // PF_EXITING
 };
 
 // /proc/PID/status, which never blocks.

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <thread>
 
+#include "common/slurm/configuration_lock.h"
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
 #include "common/slurm/reaper.h"
@@ -20,13 +21,7 @@ constexpr char stock_has_returned = '.';
 
 std::atomic<unsigned> calls_under_way;
 
-class ConfigurationLock {
-public:
-    ConfigurationLock() { cs_lock_configuration(); }
-    ConfigurationLock(const ConfigurationLock&) = delete;
-    ConfigurationLock& operator=(const ConfigurationLock&) = delete;
-    ~ConfigurationLock() { cs_unlock_configuration(); }
-};
+using slurm::ConfigurationLock;
 
 // Guarded by that lock.
 struct Diversion {

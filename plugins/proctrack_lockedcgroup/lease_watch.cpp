@@ -7,9 +7,12 @@
 #include <set>
 
 #include "common/recover/timing.h"
+#include "common/state/upkeep.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::tracker {
+
+using namespace std::chrono_literals;
 
 Result<LeaseWatch> LeaseWatch::open(const state::Directory& state) {
     TRY(state.subdirectory(state::leases_subdirectory));
@@ -20,6 +23,10 @@ Result<LeaseWatch> LeaseWatch::open(const state::Directory& state) {
     if (watch.fd() < 0 || inotify_add_watch(watch.fd(), path.c_str(), changes | IN_EXCL_UNLINK) < 0) {
         return fail_errno("cannot watch {}", sys::printable(path));
     }
+    TRY(state.subdirectory(state::timers_subdirectory));
+    const std::string timers = sys::format("{}/{}", state.path(), state::timers_subdirectory);
+    watch.timers_watch_ = inotify_add_watch(watch.fd(), timers.c_str(), IN_MOVED_TO | IN_CLOSE_WRITE);
+    if (watch.timers_watch_ < 0) return fail_errno("cannot watch {}", sys::printable(timers));
     TRY(watch.refresh_all());
     return watch;
 }
@@ -34,23 +41,31 @@ Result<> LeaseWatch::take_in_changes() {
         at += static_cast<ssize_t>(sizeof *event + event->len);
         if ((event->mask & (IN_IGNORED | IN_MOVE_SELF)) != 0)
             return fail(ENOENT, "the folder of leases is gone");
-        if ((event->mask & IN_Q_OVERFLOW) != 0) TRY(refresh_all());
-        if (event->len != 0 && !sys::is_unfinished(event->name)) changed.emplace(event->name);
+        if ((event->mask & IN_Q_OVERFLOW) != 0) {
+            news_due_ = {};
+            TRY(refresh_all());
+        } else if (event->wd == timers_watch_) {
+            // The hook has started, or it has ended and Slurm's drain is about to follow.
+            const bool has_ended = (event->mask & IN_CLOSE_WRITE) != 0;
+            news_due_ =
+                std::min(news_due_, sys::from_now(recover::from_hook_to_drain - (has_ended ? 1s : 0s)));
+        } else if (event->len != 0 && !sys::is_unfinished(event->name))
+            changed.emplace(event->name);
     }
-    for (const std::string& id : changed) refresh(id);
+    for (const std::string& name : changed) refresh(name);
     return {};
 }
 
 Result<> LeaseWatch::refresh_all() {
-    std::vector<std::string> ids = TRY(state_->list(state::leases_subdirectory));
-    for (const auto& entry : leases_) ids.push_back(entry.first);
-    for (const std::string& id : ids) refresh(id);
+    std::vector<std::string> names = TRY(state_->list(state::leases_subdirectory));
+    for (const auto& entry : leases_) names.push_back(entry.first);
+    for (const std::string& name : names) refresh(name);
     return {};
 }
 
-void LeaseWatch::refresh(const std::string& id) {
-    const auto found = state::read_lease(*state_, id);
-    Known& known = leases_[id];
+void LeaseWatch::refresh(const std::string& name) {
+    const auto found = state::read_lease(*state_, name);
+    Known& known = leases_[name];
     Known now;
     if (found && found->lease) now.lease = *found->lease;
     // One that cannot be read just now, as when slurmd is out of descriptors, is left to a sweep.
@@ -58,22 +73,25 @@ void LeaseWatch::refresh(const std::string& id) {
     const bool is_gone = !found && found.error().is_gone();
     if (!is_gone && now.lease == known.lease && now.held == known.held) return;
 
-    sweep_has_news_ |= known.handed_over;
+    // A sweep that a timer brought on waits for that step's slurmstepd to finish.
+    const std::string timer = sys::format("{}/{}", state::timers_subdirectory, name);
+    if (known.handed_over || (is_gone && faccessat(state_->fd(), timer.c_str(), F_OK, 0) == 0))
+        news_due_ = {};
     now.handed_over = known.handed_over;
     if (!now.held) now.due = sys::Clock::now();
     if (now.held && now.lease) now.due = recover::attention_time(*now.lease).value_or(now.due);
     known = std::move(now);
-    if (is_gone) leases_.erase(id);
+    if (is_gone) leases_.erase(name);
 }
 
 sys::Deadline LeaseWatch::next_sweep() const {
-    sys::Deadline next = sweep_has_news_ ? sys::Deadline{} : sys::Deadline::max();
+    sys::Deadline next = news_due_;
     for (const auto& entry : leases_) next = std::min(next, entry.second.due);
     return next;
 }
 
 void LeaseWatch::hand_over() {
-    sweep_has_news_ = false;
+    if (sys::has_passed(news_due_)) news_due_ = sys::Deadline::max();
     for (auto& entry : leases_) {
         Known& known = entry.second;
         if (!sys::has_passed(known.due)) continue;

@@ -6,8 +6,8 @@
 
 namespace cleanstep::tracker {
 
-// Follows the node's leases, to say when they need a sweep. It keeps one descriptor however many steps
-// there are: up to 24.11 slurmd leaks pipes into jobs once it has 256 open.
+// Follows the node's leases and fired timers, to say when they need a sweep. It keeps one descriptor however
+// many steps there are: up to 24.11 slurmd leaks pipes into jobs once it has 256 open.
 class LeaseWatch {
 public:
     static Result<LeaseWatch> open(const state::Directory& state);
@@ -35,13 +35,14 @@ private:
     LeaseWatch(const state::Directory& state, sys::Fd inotify)
         : state_(&state), inotify_(std::move(inotify)) {}
 
-    void refresh(const std::string& id);
+    void refresh(const std::string& name);
     Result<> refresh_all();
 
     const state::Directory* state_;
     sys::Fd inotify_;
     std::map<std::string, Known> leases_;
-    bool sweep_has_news_ = false;
+    int timers_watch_ = -1;
+    sys::Deadline news_due_ = sys::Deadline::max();
 };
 
 }  // namespace cleanstep::tracker

@@ -48,7 +48,12 @@ Result<std::vector<pid_t>> kill_script_leftovers(const cgroup::Tree& home, uid_t
     if (members.empty() || access("/proc/thread-self/children", F_OK) != 0) return killed;
 
     const std::vector<pid_t> listed = TRY(sys::list_children_of_other_threads(getpid()));
-    const std::set<pid_t> helpers(listed.begin(), listed.end());
+    std::set<pid_t> helpers(listed.begin(), listed.end());
+    // Our hook runs UnkillableStepProgram in a process group of its own.
+    for (const pid_t helper : listed) {
+        for (const pid_t child : sys::list_children(helper, helper).value_or(std::vector<pid_t>{}))
+            helpers.insert(child);
+    }
     for (const pid_t pid : members) {
         const auto leftover = is_leftover(pid, helpers, is_shared, job_user);
         if (!leftover && !leftover.error().is_gone()) return Failure(leftover.error());

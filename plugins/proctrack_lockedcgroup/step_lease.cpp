@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "common/slurm/log.h"
+#include "common/slurm/reaper.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {
@@ -14,16 +16,29 @@ constexpr auto lock_patience = std::chrono::seconds(30);
 // Slurm gives a launch MessageTimeout, 10 s by default.
 constexpr auto earlier_run_patience = std::chrono::seconds(5);
 
-Result<state::HeldLease> take_as_manager(const state::Directory& directory, state::Lease& lease) {
-    lease.manager = getpid();
+Result<> describe_manager(state::Lease& lease) {
     lease.manager_start_ticks = TRY(sys::read_stat(getpid())).start_ticks;
     lease.boot_id = TRY(sys::read_boot_id());
     lease.created = std::time(nullptr);
-    return state::HeldLease::take(directory, lease);
+    lease.unkillable_program = cs_unkillable_program() != nullptr ? cs_unkillable_program() : "";
+    // In a job's own pid namespace, which the leader of our session is outside of, pids are not the host's.
+    if (getsid(0) == 0) return {};
+    lease.manager = getpid();
+    const pid_t reaper = slurm::find_own_reaper().value_or(0);
+    if (const auto stat = sys::read_stat(reaper)) {
+        lease.reaper = reaper;
+        lease.reaper_start_ticks = stat->start_ticks;
+    }
+    return {};
+}
+
+// From 26.05 each run of a job has a cgroup of its own, unless the site has asked for job ids there.
+bool shares_cgroup_with_later_runs(const state::Lease& lease) {
+    return lease.cgroup.parent().name().starts_with("job_");
 }
 
 void report_untended(const Error& error) {
-    slurm::log_error("this step runs without a lease, so a hang in it would go unexplained: {}",
+    slurm::log_error("a hang in this step would leave the node drained, as on stock Slurm: {}",
                      error.message);
 }
 
@@ -40,15 +55,27 @@ StepLease::StepLease(const cs_step_facts& step) {
     }
 }
 
+std::vector<state::FoundLease> StepLease::find_earlier_runs() const {
+    std::vector<state::FoundLease> earlier;
+    if (!directory_) return earlier;
+    const std::string id = lease_.id();
+    for (const std::string& name :
+         directory_->list(state::leases_subdirectory).value_or(std::vector<std::string>{})) {
+        if (std::string_view(name).substr(0, name.find('@')) != id) continue;
+        auto found = state::read_lease(*directory_, name);
+        if (found && (!found->lease || shares_cgroup_with_later_runs(*found->lease)))
+            earlier.push_back(std::move(*found));
+    }
+    return earlier;
+}
+
 Result<> StepLease::await_earlier_run() const {
-    if (!directory_) return {};
     sys::Backoff backoff(sys::from_now(earlier_run_patience));
-    for (;;) {
-        const auto earlier = state::read_lease(*directory_, lease_.id());
-        if (!earlier || !earlier->held) return {};
+    while (std::ranges::any_of(find_earlier_runs(), &state::FoundLease::held)) {
         if (!backoff.pause())
             return fail(EBUSY, "an earlier run of step {} has not ended on this node", lease_.id());
     }
+    return {};
 }
 
 std::optional<sys::Flock> StepLease::lock_user() const {
@@ -71,27 +98,24 @@ void StepLease::take(const cgroup::Location& cgroup, state::Phase phase) {
     const std::lock_guard lock(mutex_);
     lease_.cgroup = cgroup;
     begin(phase);
-    if (auto held = take_as_manager(*directory_, lease_)) {
-        held_ = std::move(*held);
-    } else {
-        report_untended(held.error());
-    }
+    if (const auto taken = take_and_link_hook(); !taken) report_untended(taken.error());
+}
+
+Result<> StepLease::take_and_link_hook() {
+    // A sweep would otherwise kill this run in that one's name.
+    for (const state::FoundLease& earlier : find_earlier_runs())
+        TRY(state::remove_lease(*directory_, earlier.name));
+    TRY(describe_manager(lease_));
+    held_ = TRY(state::HeldLease::take(*directory_, lease_));
+    if (access(slurm::timer_hook_path, X_OK) != 0) return fail_errno("cannot run {}", slurm::timer_hook_path);
+    cs_set_unkillable_program(TRY(held_->link_hook(*directory_, slurm::timer_hook_path)).c_str());
+    return {};
 }
 
 void StepLease::advance(state::Phase phase) {
     const std::lock_guard lock(mutex_);
     if (!held_ || phase <= lease_.phase) return;
     begin(phase);
-    if (const auto updated = held_->update(lease_); !updated) slurm::log_error("{}", updated.error().message);
-}
-
-void StepLease::expect_kill() {
-    const std::lock_guard lock(mutex_);
-    if (!held_ || lease_.phase != state::Phase::running) return;
-    // slurmd waits at least 5 s between SIGTERM and SIGKILL.
-    lease_.phase_began = sys::Clock::now();
-    lease_.deadline =
-        lease_.phase_began + std::chrono::seconds(std::max(cs_kill_wait(), 5U) + cs_unkillable_timeout());
     if (const auto updated = held_->update(lease_); !updated) slurm::log_error("{}", updated.error().message);
 }
 

@@ -20,14 +20,12 @@ public:
     // Empty if the lock cannot be had; Slurm's own lock then has to do.
     [[nodiscard]] std::optional<sys::Flock> lock_user() const;
 
+    // Under the user's lock. It replaces an earlier run's lease on the same cgroup, and has Slurm's timer run
+    // our hook.
     void take(const cgroup::Location& cgroup, state::Phase phase);
 
     // Phases only move forward.
     void advance(state::Phase phase);
-
-    // After SIGTERM. While a task dumps core Slurm starts its timer but holds SIGKILL back, so the warden
-    // must look in by then. If nothing is dumping, the deadline passes without effect.
-    void expect_kill();
 
     // Removes the lease of a step that has left nothing behind.
     Result<> remove();
@@ -37,6 +35,8 @@ public:
 
 private:
     void begin(state::Phase phase);
+    Result<> take_and_link_hook();
+    [[nodiscard]] std::vector<state::FoundLease> find_earlier_runs() const;
 
     std::optional<state::Directory> directory_;
     std::mutex mutex_;

@@ -6,8 +6,10 @@
 #include <csignal>
 #include <thread>
 
+#include "common/cgroup/dying.h"
 #include "common/cgroup/kill.h"
 #include "common/slurm/log.h"
+#include "common/slurm/reaper.h"
 #include "common/sys/proc.h"
 #include "plugins/proctrack_lockedcgroup/script_leftovers.h"
 
@@ -29,10 +31,19 @@ std::chrono::seconds unkillable_timeout() {
 
 // A task whose SPANK hook failed may be past moving by the time that it is added.
 bool is_exiting(pid_t pid) {
-    constexpr uint32_t pf_exiting = 0x4;
     const auto stat = sys::read_stat(pid);
     const auto threads = sys::list_threads(pid);
-    return stat && (stat->flags & pf_exiting) != 0 && threads && threads->size() == 1;
+    return stat && stat->is_exiting() && threads && threads->size() == 1;
+}
+
+// v1 does not say whether a cgroup is populated. Parentage shows the processes that its listing hides.
+Result<> add_dying_descendants(std::vector<pid_t>& pids) {
+    for (const pid_t parent : {getpid(), slurm::find_own_reaper().value_or(0)}) {
+        const auto children = cgroup::list_dying_children(parent);
+        if (!children && !children.error().is_gone()) return Failure(children.error());
+        if (children) pids.insert(pids.end(), children->begin(), children->end());
+    }
+    return {};
 }
 
 // Another thread of slurmstepd may have dropped root for a moment.
@@ -92,7 +103,6 @@ Result<> StepTracker::add(pid_t pid) {
 }
 
 Result<> StepTracker::signal(int number) {
-    if (number == SIGTERM) lease_->expect_kill();
     if (number == SIGKILL) {
         Result<> outcome = kill();
         const bool scripts_too =
@@ -154,6 +164,7 @@ Result<bool> StepTracker::await_empty(sys::Deadline deadline) {
             elsewhere.insert(elsewhere.end(), leftovers.begin(), leftovers.end());
         }
         if (!TRY(cgroup::await_empty(cgroups_.tasks, deadline))) return false;
+        if (cgroups_.whole.version() == cgroup::Version::v1) TRY(add_dying_descendants(elsewhere));
         if (elsewhere.empty()) return true;
         if (!TRY(cgroup::await_exits(elsewhere, deadline)) || sys::has_passed(deadline)) return false;
     }
@@ -205,12 +216,11 @@ Result<> StepTracker::destroy() {
     await_root();
     const auto lock = lease_->lock_user();
     Result<> outcome;
+    // Otherwise the cgroup is the sweep's evidence, and a recent kernel would let Slurm remove it.
     if (empty) {
         outcome = remove_cgroups(cgroups_, step_.user);
         await_root();
         if (outcome) outcome = lease_->remove();
-    } else {
-        cs_cgroup_destroy_step();
     }
     lease_->release();
     return outcome;

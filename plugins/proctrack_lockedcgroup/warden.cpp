@@ -8,10 +8,12 @@
 #include <memory>
 
 #include "common/recover/timing.h"
+#include "common/slurm/client_copy.h"
 #include "common/slurm/log.h"
 #include "common/slurm/private_api.h"
 #include "common/slurm/thread.h"
 #include "common/state/upkeep.h"
+#include "common/sys/file.h"
 #include "common/sys/process.h"
 #include "plugins/proctrack_lockedcgroup/lease_watch.h"
 #include "plugins/proctrack_lockedcgroup/sweep_run.h"
@@ -38,22 +40,33 @@ struct Orders {
     int stop;  // an eventfd that is never closed
 };
 
+// Again before each sweep: SPANK is loaded after us, and up to 23.02 a reconfigure tells no plugin.
+void copy_configuration(const state::Directory& state) {
+    const std::string text = slurm::make_client_copy();
+    if (sys::read_file(state.fd(), slurm::client_copy_file).value_or("") == text) return;
+    if (const auto written = sys::replace_file(state.fd(), slurm::client_copy_file, text); !written) {
+        slurm::log_error("cannot keep a copy of slurm.conf: {}", written.error().message);
+    }
+}
+
 class Warden {
 public:
-    Warden(const Orders& orders, LeaseWatch leases, bool sweep_now)
+    Warden(const Orders& orders, const state::Directory& state, LeaseWatch leases, bool sweep_now)
         : orders_(orders),
+          state_(state),
           leases_(std::move(leases)),
           due_(sweep_now ? sys::Deadline{} : sys::Deadline::max()) {}
 
     // Returns when told to stop.
     Result<> run() {
         for (;;) {
+            if (sweep_ && sys::has_passed(given_up_)) retry_after("a sweep has not ended in time");
             if (sys::has_passed(next_sweep())) start_sweep();
             // poll() passes over a descriptor of -1.
             std::vector<pollfd> fds{{orders_.stop, POLLIN, 0},
                                     {leases_.fd(), POLLIN, 0},
                                     {sweep_ ? sweep_->fd() : -1, POLLIN, 0}};
-            sys::Deadline wake = next_sweep();
+            sys::Deadline wake = sweep_ ? given_up_ : next_sweep();
             for (const sys::Process& process : watched_) {
                 fds.push_back({process.pidfd(), POLLIN, 0});
                 if (process.pidfd() < 0) wake = std::min(wake, sys::from_now(look_without_pidfds));
@@ -78,14 +91,20 @@ private:
     }
 
     void start_sweep() {
+        copy_configuration(state_);
         leases_.hand_over();
+        given_up_ = sys::from_now(recover::longest_sweep);
         watched_.clear();
         if (auto started = SweepRun::start(orders_.sweep)) {
             sweep_ = std::move(*started);
         } else {
-            slurm::log_error("{}", started.error().message);
-            follow({.watch = {}, .due = {}, .retry = true});
+            retry_after(started.error().message);
         }
+    }
+
+    void retry_after(const std::string& trouble) {
+        slurm::log_error("{}", trouble);
+        follow({.watch = {}, .due = {}, .retry = true});
     }
 
     void follow(const recover::FollowUp& follow_up) {
@@ -105,19 +124,22 @@ private:
     }
 
     const Orders& orders_;
+    const state::Directory& state_;
     LeaseWatch leases_;
     std::optional<SweepRun> sweep_;
     std::vector<sys::Process> watched_;
     sys::Deadline due_;
     sys::Deadline rested_;
+    sys::Deadline given_up_;  // on the running sweep, whose program may lie on a dead mount
     Duration retry_{};
 };
 
 Result<> keep_watch(const Orders& orders) {
     const state::Directory state = TRY(state::Directory::create(orders.spool, orders.node));
     LeaseWatch leases = TRY(LeaseWatch::open(state));
+    copy_configuration(state);
     const sys::Fd announcement = TRY(state::announce_warden(state));
-    return Warden(orders, std::move(leases), state::has_unfinished_business(state)).run();
+    return Warden(orders, state, std::move(leases), state::has_unfinished_business(state)).run();
 }
 
 // A spool that is full, or was wiped, may well be in order again later.

@@ -32,18 +32,17 @@ abandon() {
 }
 
 @test "with the controller down nothing is killed, and the user's other job always lives" {
+    slurm_conf "MessageTimeout=$(scaled 3)"
     hang_cluster
     other=$(submit --wrap "leave_behind other sleep 300; sleep 300")
     job=$(submit --wrap "leave_behind left sleep 300; sleep 300")
     left=$(pid_of left)
     pid_of other
-    slurm_conf MessageTimeout=1
     slurmctld_stop
     kill -KILL "$(step_daemons "$job.batch")"
     wait_until log_has "the controller did not show the job"
     is_alive "$left"
 
-    slurm_conf "MessageTimeout=$(scaled 10)"
     slurmctld_start
     scancel "$job"
     wait_until not is_alive "$left"

@@ -11,7 +11,7 @@ load lib/recovery
     before=$(sweep_messages)
     job=$(submit --nodes=8 --wrap "srun bash -c '$(leave_hung 'read.$SLURMD_NODENAME')'")
     for node in $(node_names); do wait_until is_explained "$node"; done
-    reason_has " blocks cat, job $job [cleanstep]"
+    reason_has " blocks cat, job $job - cleanstep"
     hangfs_play_dead
     wait_until prints_nothing squeue --noheader
 
@@ -60,7 +60,7 @@ load lib/recovery
     job=$(submit --propagate=NONE --wrap "cd $HANG; ulimit -c unlimited; exec sh -c 'kill -SEGV \$\$'")
     wait_until eval "compgen -G '$HANG.control/hung/core*'"
     scancel "$job"
-    wait_until reason_has "[cleanstep]"
+    wait_until reason_has "- cleanstep"
     reason_has "$HANG"
     hangfs_release all
     comes_back

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Each condition against returning to service. Eight nodes hang once, and each test takes one of them further.
+# Each condition against returning to service. Six nodes hang once, and each test takes one of them further.
 # shellcheck disable=SC2016 # Jobs and scripts expand their own variables.
 
 load lib/cluster
@@ -7,18 +7,14 @@ load lib/scenarios
 load lib/recovery
 
 setup_file() {
-    hang_cluster --nodes 8
+    hang_cluster --nodes 6
     for node in $(node_names); do hang_leftover "$node"; done
-    hang_leftover n7 read.second
+    hang_leftover n3 read.second
     for node in $(node_names); do wait_until is_explained "$node"; done
     wait_until prints_nothing squeue --noheader
-    cp /etc/slurm/slurm.conf "$CLUSTER/slurm.conf"
 }
 
-setup() {
-    rm -f /etc/slurm/cleanstep.conf
-    cp "$CLUSTER/slurm.conf" /etc/slurm/slurm.conf
-}
+setup() { rm -f /etc/slurm/cleanstep.conf; }
 
 # release_anew NODE: once any sweep that has read the files as they were has ended.
 release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
@@ -36,26 +32,12 @@ release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
     log_has "cleanstep.conf:1" n2
 }
 
-@test "a node stays drained if HealthCheckProgram, the default ResumeCheck, fails" {
-    write_script "$WORK/check" 'echo "$SLURMD_NODENAME has no scratch"; exit 3'
-    slurm_conf "HealthCheckProgram=$WORK/check"
-    release_anew n3
-    stays_drained "ResumeCheck failed" n3
-    timeline_has "failed: status 3: n3 has no scratch" n3
-}
-
 @test "a node stays drained if ResumeCheck drains it, even though it passes" {
     write_script "$WORK/check" 'scontrol update nodename=$SLURMD_NODENAME state=drain reason="NHC: no GPU"'
     cleanstep_conf "ResumeCheck=$WORK/check"
     release_anew n4
     wait_until is_settled n4
     assert_equal "$(listed '%T %E' n4)" "drained NHC: no GPU"
-}
-
-@test "a node stays drained if an Epilog may have failed unseen and there is no check" {
-    slurm_conf Epilog=/bin/false
-    release_anew n5
-    stays_drained "no ResumeCheck to rule out a Prolog or Epilog failure" n5
 }
 
 @test "a node stays drained while it is down" {
@@ -67,25 +49,24 @@ release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
 
 @test "a node stays drained while another incident is open, and then returns if ResumeCheck passes" {
     cleanstep_conf ResumeCheck=/bin/true
-    slurm_conf Epilog=/bin/true
-    release_anew n7
-    wait_until timeline_has "its processes are gone" n7
-    cleanstep sweep --node n7
-    is_explained n7
+    release_anew n3
+    wait_until timeline_has "its processes are gone" n3
+    cleanstep sweep --node n3
+    is_explained n3
 
     hangfs_release read.second
-    comes_back n7
-    timeline_has "ResumeCheck /bin/true passed" n7
+    comes_back n3
+    timeline_has "the check /bin/true passed" n3
 }
 
 # bats test_tags=slow
 @test "a node stays drained once MaxResumesPerDay is used up" {
     cleanstep_conf MaxResumesPerDay=1
-    release_anew n8
-    comes_back n8
-    rm "$(state_folder n8)"/incidents/*
-    hang_leftover n8 read.again
-    wait_until is_explained n8
+    release_anew n5
+    comes_back n5
+    rm "$(state_folder n5)"/incidents/*
+    hang_leftover n5 read.again
+    wait_until is_explained n5
     hangfs_release read.again
-    stays_drained "MaxResumesPerDay is used up" n8
+    stays_drained "MaxResumesPerDay is used up" n5
 }

@@ -9,7 +9,6 @@ load lib/recovery
 @test "a node stays drained while a job is completing" {
     write_script "$WORK/epilog" "until [ -e $WORK/go ]; do sleep 0.05; done"
     slurm_conf "Epilog=$WORK/epilog"
-    cleanstep_conf ResumeCheck=/bin/true
     hang_cluster
     job=$(hang_leftover)
     wait_until is_explained
@@ -47,7 +46,7 @@ load lib/recovery
     is_silent() { assert_contains "$(scontrol show node n1)" NOT_RESPONDING; }
     wait_until eval "scontrol update nodename=n1 state=noresp && holds_for $(scaled 3) is_silent"
     release
-    wait_until -t 30 eval 'cleanstep sweep && reason_has "stays drained: it has not registered [cleanstep]"'
+    wait_until -t 30 eval 'cleanstep sweep && reason_has "stays drained: it has not registered - cleanstep"'
     assert_contains "$(scontrol show node n1)" +DRAIN
     slurmd_start
     comes_back

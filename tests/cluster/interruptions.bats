@@ -11,17 +11,15 @@ teardown() {
     cluster_teardown
 }
 
-lease_is() { grep -qs "^Phase=$1" "$(state_folder "$2")"/leases/*; }
-
 # bats test_tags=slow
 @test "slurmd may be killed or reconfigured at any stage" {
     hang_cluster --nodes 4
     for node in n1 n2 n3 n4; do hang_leftover "$node"; done
-    # n1: absent from before the first look until Slurm has drained the node, so its standing is unknown.
+    # n1: absent from the kill until Slurm has drained the node.
     wait_until lease_is killing n1
     slurmd_kill n1
-    # n2: absent from the first look until then.
-    wait_for_file "$(state_folder n2)/custody.json"
+    # n2: absent from Slurm's timer until then.
+    wait_until compgen -G "$(state_folder n2)/timers/*"
     slurmd_kill n2
     for node in n1 n2; do
         wait_until reason_has "Kill task failed" "$node"
@@ -38,8 +36,7 @@ lease_is() { grep -qs "^Phase=$1" "$(state_folder "$2")"/leases/*; }
     hangfs_release all
     assert_no_job_processes
     slurmd_start n3
-    stays_drained "it may have been drained before" n1
-    for node in n2 n3; do comes_back "$node"; done
+    for node in n1 n2 n3; do comes_back "$node"; done
     assert_no_job_cgroups
 }
 
@@ -103,7 +100,7 @@ lease_is() { grep -qs "^Phase=$1" "$(state_folder "$2")"/leases/*; }
     hangfs_wait read.n4
     not cp /dev/zero "$SPOOL/n4/cleanstep/filler"
     for node in $(node_names); do wait_until is_explained "$node"; done
-    reason_has "; will stay drained: its records cannot be saved" n4
+    reason_has ", will stay drained: its records cannot be saved" n4
     log_has "cannot save records.*No space left" n4
     touch go
     wait_until prints_nothing squeue --noheader
@@ -117,18 +114,16 @@ lease_is() { grep -qs "^Phase=$1" "$(state_folder "$2")"/leases/*; }
     cleanstep sweep --node n2 || true
     for node in n1 n2 n3 n4; do release "$node"; done
     for node in n1 n2; do comes_back "$node"; done
-    stays_drained "it may have been drained before" n3
+    stays_drained "cannot tell whether an admin also drained it" n3
     for node in n1 n3; do log_has "a record is damaged" "$node"; done
     for node in n1 n2 n3; do assert_equal "$(counter damaged_records "$node")" 1; done
     wait_until is_settled n4
     reason_has "its records cannot be saved" n4
 
-    slurm_conf MessageTimeout=1
     slurmctld_stop
     release n5
     wait_until log_has "the controller did not show the node" n5
     assert_no_job_cgroups
-    slurm_conf "MessageTimeout=$(scaled 10)"
     slurmctld_start
     comes_back n5
 }

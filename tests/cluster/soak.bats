@@ -6,7 +6,7 @@ load lib/soak
 
 zombies() { ps -e --no-headers -o stat,pid,ppid,comm | awk '/^Z/'; }
 leftover_programs() { pgrep --list-full --exact --full 'sleep 3000|pid_hopper .*' || true; }
-records() { find "$SPOOL/n1/cleanstep/n1" -type f \( -path '*/leases/*' -o -path '*/open/*' -o -name custody.json \); }
+records() { find "$SPOOL/n1/cleanstep/n1" -type f \( -path '*/leases/*' -o -path '*/hooks/*' -o -path '*/open/*' -o -name custody.json \); }
 incidents_but_for_killed_stepds() { cleanstep incidents --json | jq '.. | .trouble? // empty | select(. != "abandoned")'; }
 descriptors() { find "/proc/$(slurmd_pid)/fd" -type l | wc -l; }
 has_at_most_descriptors() { (($(descriptors) <= $1)) || fail "$(ls -l "/proc/$(slurmd_pid)/fd")"; }
@@ -42,7 +42,7 @@ has_at_most_descriptors() { (($(descriptors) <= $1)) || fail "$(ls -l "/proc/$(s
     wait_until prints_nothing records
     prints_nothing incidents_but_for_killed_stepds
     wait_until has_at_most_descriptors "$at_start"
-    not log_has 'Kill task failed|cleanstep\]' slurmctld
+    not log_has 'Kill task failed|- cleanstep' slurmctld
     not grep 'error: cleanstep' "$LOGS/n1.log"
     [[ -s rounds ]]
     not cat harmed

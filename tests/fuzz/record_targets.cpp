@@ -6,6 +6,7 @@
 #include "common/recover/report.h"
 #include "common/state/counters.h"
 #include "common/state/custody.h"
+#include "common/state/fired_timer.h"
 #include "common/state/held_script.h"
 #include "common/state/incident.h"
 #include "common/state/script_log.h"
@@ -103,6 +104,7 @@ std::vector<Target> record_targets() {
         {"incident", json_record<parse_incident>, as_json(incident)},
         {"counters", json_record<parse_counters>, as_json(counters)},
         {"custody", json_record<parse_custody>, as_json(custody)},
+        {"sighting", json_record<parse_sighting>, as_json(Sighting{})},
         {"diagnoses", diagnoses, incident.diagnosis},
         {"sweep_output", sweep_output, "info: drained\nerror: busy\nwatch: 4242\nnext: 1200 ms\n"},
     };

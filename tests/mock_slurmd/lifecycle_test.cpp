@@ -229,7 +229,7 @@ ISOLATED_TEST(Lease, FollowsTheStepThroughItsPhases) {
     stepd.signal(SIGUSR1);
     EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, false}));
     stepd.signal(SIGTERM);
-    EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, true}));
+    EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, false}));
     stepd.signal(SIGKILL);
     EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::killing, true, true}));
     stepd.wait();
@@ -244,7 +244,8 @@ ISOLATED_TEST(Lease, NamesTheStepItsManagerAndItsCgroup) {
     stepd.start();
     in_branch([&] {
         const auto lease =
-            must(state::parse_lease(must(sys::read_file(AT_FDCWD, state_path() + "/leases/812.batch"))));
+            must(std::move(must(state::read_leases(must(state::Directory::open(state_path())))).at(0).lease));
+        EXPECT_EQ(lease.id(), "812.batch");
         struct stat cgroup {};
         must_call(stat(stepd.step.cgroup().c_str(), &cgroup), "stat");
         EXPECT_EQ(lease.user, job_user);

@@ -78,10 +78,14 @@ std::string state_path() {
 // From another process, since the holder would free the lease by closing it.
 std::optional<LeaseState> lease_state(const Step& step) {
     const std::string id = sys::format("{}.{}", step.job, step.name());
-    if (!exists(state_path() + "/leases/" + id)) return std::nullopt;
+    const auto names =
+        sys::list_directory(AT_FDCWD, state_path() + "/leases").value_or(std::vector<std::string>{});
+    const auto name =
+        std::ranges::find_if(names, [&](const std::string& one) { return one.starts_with(id + '@'); });
+    if (name == names.end()) return std::nullopt;
     auto& seen = shared<LeaseState>();
     in_branch([&] {
-        auto found = must(state::read_lease(must(state::Directory::open(state_path())), id));
+        auto found = must(state::read_lease(must(state::Directory::open(state_path())), *name));
         const state::Lease lease = must(std::move(found.lease));
         seen = {lease.phase, found.held, lease.deadline.has_value()};
     });

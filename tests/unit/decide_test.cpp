@@ -4,6 +4,8 @@
 
 #include <functional>
 
+#include "common/recover/standing.h"
+
 namespace cleanstep::recover {
 namespace {
 
@@ -11,7 +13,7 @@ using slurm::NodeChange;
 using state::Standing;
 
 constexpr const char* cause = "/data (nfs4 filer:/vol) blocks python3, job 812";
-constexpr const char* ours = "Kill task failed: /data (nfs4 filer:/vol) blocks python3, job 812 [cleanstep]";
+constexpr const char* ours = "Kill task failed: /data nfs4 filer:/vol blocks python3, job 812 - cleanstep";
 constexpr const char* slurms = "Kill task failed";
 constexpr const char* admins = "new cable";
 
@@ -27,7 +29,7 @@ Facts ready_to_return() {
     return facts;
 }
 
-// Every combination of the node's flags, its reason, its standing, the stage, the check and the settings.
+// Every combination of the node's flags, its reason, its standing, the stage, the proofs and the settings.
 void for_all_facts(const std::function<void(const Facts&)>& test) {
     Facts facts = ready_to_return();
     facts.custody.other_reason = admins;
@@ -35,7 +37,7 @@ void for_all_facts(const std::function<void(const Facts&)>& test) {
     const std::vector<bool*> flags{&node.drained,           &node.failed,         &node.down,
                                    &node.completing,        &node.rebooting,      &node.changing_power,
                                    &node.unregistered,      &facts.auto_resume,   &facts.resumes_left,
-                                   &facts.settings_valid,   &facts.records_saved, &facts.has_prolog_or_epilog,
+                                   &facts.settings_valid,   &facts.records_saved, &facts.proofs.is_check_due,
                                    &facts.has_new_incident, &facts.waited_long};
     const std::vector<std::string> reasons{"", ours, slurms, admins};
     for (unsigned bits = 0; bits < 1U << flags.size(); ++bits) {
@@ -43,7 +45,11 @@ void for_all_facts(const std::function<void(const Facts&)>& test) {
         for (unsigned rest = 0; rest < 4 * 4 * 4 * 3; ++rest) {
             node.reason = reasons[rest % 4];
             facts.custody.standing = static_cast<Standing>(rest / 4 % 4);
-            facts.check = static_cast<Check>(rest / 16 % 4);
+            const auto hold_if = [&](unsigned which) {
+                return rest / 16 % 4 == which ? std::optional(Hold{"why", Hold::Lasts::for_good})
+                                              : std::nullopt;
+            };
+            facts.proofs = {hold_if(1), hold_if(2), hold_if(3), facts.proofs.is_check_due};
             facts.stage = static_cast<Stage>(rest / 64);
             test(facts);
             if (testing::Test::HasFailure()) FAIL() << "with flags " << bits << " and case " << rest;
@@ -62,8 +68,8 @@ bool is_ours_or_slurms(const slurm::NodeView& node) {
 TEST(Decide, UndrainsExactlyWhenEveryConditionHolds) {
     for_all_facts([](const Facts& facts) {
         const slurm::NodeView& node = facts.node;
-        const bool is_checked =
-            facts.check == Check::passed || (facts.check == Check::none && !facts.has_prolog_or_epilog);
+        const Proofs& proofs = facts.proofs;
+        const bool is_checked = !proofs.scripts && !proofs.processes && !proofs.check && !proofs.is_check_due;
         const bool may_return = facts.stage == Stage::clear && is_ours_or_slurms(node) &&
                                 facts.custody.standing == Standing::in_service && !node.failed &&
                                 !node.down && !node.completing && !node.rebooting && !node.changing_power &&
@@ -111,7 +117,7 @@ TEST(Decide, SettlesOnlyWhenClearAndSaysWhyADrainOfOursStays) {
             decision.action == Action::restore)
             return;
         ASSERT_TRUE(decision.hold);
-        EXPECT_NE(decision.reason.find(describe(*decision.hold)), std::string::npos);
+        EXPECT_NE(decision.reason.find(decision.hold->words), std::string::npos);
     });
 }
 
@@ -145,7 +151,7 @@ TEST(Decide, ACompletingJobIsWrittenIntoTheReasonOnlyIfItLasts) {
 
 TEST(Decide, RunsTheCheckLast) {
     Facts facts = ready_to_return();
-    facts.check = Check::not_run;
+    facts.proofs.is_check_due = true;
     EXPECT_EQ(decide(facts).action, Action::run_check);
     facts.node.completing = true;
     EXPECT_EQ(decide(facts).action, Action::none);
@@ -154,47 +160,66 @@ TEST(Decide, RunsTheCheckLast) {
 TEST(Holder, AReasonThatOnlyResemblesOursOrSlurmsIsSomeoneElses) {
     Facts facts = ready_to_return();
     for (const std::string& reason :
-         {std::string(ours) + " : reboot issued", std::string("Kill task failed, do not resume"),
+         {std::string(ours) + " : do not resume", std::string("Kill task failed, do not resume"),
           std::string("Kill task failed (JobId=812 StepId=0) see ticket"),
-          std::string("Kill task failed: an earlier incident [cleanstep]")}) {
+          std::string("Kill task failed: an earlier incident - cleanstep")}) {
         facts.node.reason = reason;
         EXPECT_EQ(holder_of(facts.node, facts.custody), Holder::other) << reason;
     }
 }
 
-Standing standing_after_slurms_timer(const state::Custody& custody, int64_t time) {
-    const slurm::NodeView node{.drained = true, .reason = slurms, .reason_time = time, .seen_at = time + 500};
-    return observe(custody, node).standing;
-}
-
-TEST(Observe, OnlyAFreshLookShowsThatTheNodeWasInService) {
-    const state::Custody looked = observe({}, {.reason = "", .seen_at = 1000});
-    EXPECT_EQ(standing_after_slurms_timer(looked, 1000 + fresh_seconds), Standing::in_service);
-    EXPECT_EQ(standing_after_slurms_timer(looked, 1001 + fresh_seconds), Standing::unknown);
-    EXPECT_EQ(standing_after_slurms_timer(looked, 999), Standing::unknown);
-    EXPECT_EQ(standing_after_slurms_timer({}, 1), Standing::unknown);
-}
-
-TEST(Observe, SeeingOurOwnReasonKeepsTheLookFresh) {
+TEST(Holder, WhatSlurmAppendsLeavesAReasonOurs) {
     Facts facts = ready_to_return();
-    facts.node.seen_at = 5000;
-    EXPECT_EQ(standing_after_slurms_timer(observe(facts.custody, facts.node), 5001), Standing::in_service);
+    facts.node.reason += " : Not responding : reboot issued";
+    EXPECT_EQ(decide(facts).action, Action::undrain);
+}
+
+TEST(Reason, IsHarmlessInAShellWhateverItIsMadeFrom) {
+    EXPECT_EQ(make_reason("a'$(b);`c`  \\x1b *\n"), "Kill task failed: a__b__c_ _x1b __ - cleanstep");
+}
+
+state::Custody after_look(const state::Custody& custody, const slurm::NodeView& node,
+                          const std::vector<state::FiredTimer>& timers = {}) {
+    return observe(custody, timers, {node, 5000, 5001});
+}
+
+state::FiredTimer hook_that_saw(const slurm::NodeView& node) {
+    return {"812.batch@1", false, state::Sighting{node, 4000}};
+}
+
+Standing standing_after_slurms_timer(const std::vector<state::FiredTimer>& timers, int64_t time) {
+    const slurm::NodeView node{.drained = true, .reason = slurms, .reason_time = time, .seen_at = time + 500};
+    return after_look(ready_to_return().custody, node, timers).standing;
+}
+
+TEST(Observe, OnlyAHookShowsThatTheNodeWasInServiceBeforeSlurmsDrain) {
+    const state::FiredTimer hook = hook_that_saw({.reason = "", .seen_at = 2000});
+    EXPECT_EQ(standing_after_slurms_timer({hook}, 2000 + seconds_to_drain), Standing::in_service);
+    EXPECT_EQ(standing_after_slurms_timer({hook}, 2001 + seconds_to_drain), Standing::unknown);
+    EXPECT_EQ(standing_after_slurms_timer({hook}, 1999), Standing::unknown);
+    EXPECT_EQ(standing_after_slurms_timer({hook, {"813.0@2", false, std::nullopt}}, 2000), Standing::unknown);
+    EXPECT_EQ(standing_after_slurms_timer({}, 1000), Standing::unknown);
 }
 
 TEST(Observe, OurReasonIsNoLongerOursOnceTheNodeHasBeenInService) {
     const Facts facts = ready_to_return();
-    EXPECT_EQ(holder_of(facts.node, observe(facts.custody, {.reason = ours})), Holder::other);
+    EXPECT_EQ(holder_of(facts.node, after_look(facts.custody, {.reason = ours})), Holder::other);
 }
 
 TEST(Observe, AnAdminsDrainIsRememberedHoweverOld) {
-    const state::Custody custody = observe(ready_to_return().custody, {.drained = true, .reason = admins});
-    EXPECT_EQ(custody.other_reason, admins);
-    EXPECT_EQ(standing_after_slurms_timer(custody, 99999), Standing::drained_by_other);
+    EXPECT_EQ(standing_after_slurms_timer({hook_that_saw({.drained = true, .reason = admins})}, 99999),
+              Standing::drained_by_other);
 }
 
-TEST(Observe, NotRespondingIsNoReasonToPutBack) {
-    EXPECT_EQ(observe(ready_to_return().custody, {.down = true, .reason = "Not responding"}).standing,
-              Standing::unknown);
+TEST(Decide, ASilentNodeIsLeftToReturnToServiceUnlessItHasRebooted) {
+    Facts facts = ready_to_return();
+    facts.node.down = true;
+    facts.node.reason += " : Not responding";
+    facts.custody = after_look(facts.custody, facts.node);
+    EXPECT_EQ(decide(facts).action, Action::undrain);
+    EXPECT_EQ(decide(facts).reason, "Not responding");
+    facts.has_rebooted = true;
+    EXPECT_EQ(decide(facts).hold->words, "it is down");
 }
 
 }  // namespace

@@ -105,6 +105,18 @@ TEST(Classify, NamesTheGpuDriverEvenWhileMemoryIsFreed) {
     EXPECT_FALSE(is_in_its_system_call(stack_of(nvidia_close)));
 }
 
+TEST(Classify, NamesWekaAutofsAndTheInfiniBandDrivers) {
+    EXPECT_EQ(summary_of(waiting_in("wait_for_reply [wekafsio], wekafs_read [wekafsio], vfs_read")),
+              "an unknown weka mount blocks solver");
+    EXPECT_EQ(summary_of(waiting_in("autofs_wait, autofs_mount_wait, autofs_d_automount, __traverse_mounts")),
+              "an unknown autofs mount blocks solver");
+    EXPECT_EQ(
+        summary_of(waiting_in("uverbs_destroy_ufile_hw [ib_uverbs], ib_uverbs_close [ib_uverbs], __fput")),
+        "the InfiniBand driver (ib_uverbs) blocks solver");
+    EXPECT_EQ(summary_of(waiting_in("mlx5_ib_dereg_mr [mlx5_ib], uverbs_free_mr [ib_uverbs], __fput")),
+              "the InfiniBand driver (mlx5_ib) blocks solver");
+}
+
 TEST(Classify, DoesNotBlameAMountThatOnlyLinksToTheOneThatHangs) {
     const Thread thread = classify(looking_up("/home/ada/scratch/in", lustre_lookup));
     EXPECT_EQ(thread.mount, std::nullopt);

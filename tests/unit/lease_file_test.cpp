@@ -25,7 +25,9 @@ void expect_seen(const Directory& state, const Lease& lease, bool held) {
     in_branch([&] {
         auto found = must(read_leases(state));
         ASSERT_EQ(found.size(), 1U);
-        EXPECT_TRUE(must(std::move(found[0].lease)) == lease);
+        Lease expected = lease;
+        if (held) expected.manager = getppid();
+        EXPECT_TRUE(must(std::move(found[0].lease)) == expected);
         EXPECT_EQ(found[0].held, held);
     });
 }
@@ -90,7 +92,7 @@ ISOLATED_TEST(LeaseFile, DamagedOnesAreReportedAndHideNoOthers) {
 
     const auto found = must(read_leases(state));
     ASSERT_EQ(found.size(), 6U);
-    for (const FoundLease& one : found) EXPECT_EQ(one.lease.has_value(), one.id == "812.batch") << one.id;
+    for (const FoundLease& one : found) EXPECT_EQ(one.lease.has_value(), one.name == "812.batch") << one.name;
 }
 
 }  // namespace

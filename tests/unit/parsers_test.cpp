@@ -106,6 +106,7 @@ TEST(LeaseText, FormatOneIsReadAndWritten) {
         .user = 61001,
         .manager = 4242,
         .manager_start_ticks = 499876,
+        .unkillable_program = "",
         .boot_id = "0f3c5a1e-7b52-4d09-9c61-2e8d4b7a6f10",
         .created = 1767225600,
         .cgroup = {{Version::v2, "/sys/fs/cgroup"}, "/sys/fs/cgroup" + step, step, 90210},

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "common/recover/machine.h"
 #include "common/recover/report.h"
-#include "common/recover/resume_check.h"
 #include "common/recover/timing.h"
 #include "common/state/counters.h"
 #include "common/state/custody.h"
@@ -37,7 +37,7 @@ protected:
 
     Result<> check(const std::string& script, sys::Clock::duration patience = 60s) {
         must(sys::replace_file(state.fd(), "check", "#!/bin/sh\n" + script, 0700));
-        return recover::run_resume_check(path + "/check", "n7", sys::from_now(patience));
+        return recover::run_check({path + "/check"}, "n7", sys::from_now(patience));
     }
 
     std::string path = make_folder();
@@ -113,7 +113,7 @@ TEST_F(InFolder, ResumeCheckSaysHowItFailed) {
               "status 3: no \\x1bGPU");
     EXPECT_EQ(check("kill -KILL $$").error().message, "signal 9");
     EXPECT_EQ(code_of(check("sleep 60", 50ms)), ETIMEDOUT);
-    EXPECT_EQ(recover::run_resume_check(path + "/none", "n7", sys::from_now(60s)).error().message,
+    EXPECT_EQ(recover::run_check({path + "/none"}, "n7", sys::from_now(60s)).error().message,
               "status 127: No such file or directory");
 }
 
@@ -137,15 +137,31 @@ TEST(Report, TheWardenReadsWhatTheSweepPrints) {
     EXPECT_GT(follow_up.due, sys::from_now(50min));
 }
 
-TEST(Timing, TheFirstLookComesBeforeSlurmsTimerAndIsStillFreshThen) {
-    state::Lease lease;
-    lease.phase = state::Phase::killing;
-    for (const auto& [timeout, ahead] : {std::pair{2s, 1s}, {12s, 4s}, {60s, 10s}, {3600s, 10s}}) {
-        lease.deadline = lease.phase_began + timeout;
-        EXPECT_EQ(recover::attention_time(lease), *lease.deadline - ahead);
-    }
-    lease.phase = state::Phase::ending;
-    EXPECT_EQ(recover::attention_time(lease), lease.deadline);
+TEST_F(InFolder, OnlyNhcItselfGivesAVerdict) {
+    const auto gives_verdict = [&](const std::string& title) {
+        must(sys::replace_file(state.fd(), "health", "#!/bin/bash\n#\n# " + title + "\n#\n"));
+        return recover::gives_verdict(path + "/health");
+    };
+    EXPECT_TRUE(gives_verdict("LBNL Node Health Check Script"));
+    EXPECT_FALSE(gives_verdict("Runs the LBNL Node Health Check Script"));
+    EXPECT_FALSE(recover::gives_verdict(path + "/none"));
+}
+
+TEST(Samples, LeasesOfBothFormatsOpenAndKeepTheirNames) {
+    const state::Lease first = must(state::parse_lease(sample("lease-format-1")));
+    const state::Lease second = must(state::parse_lease(sample("lease-format-2")));
+    EXPECT_EQ(first.file_name(), "812.batch");
+    EXPECT_EQ(second.file_name(), "812.batch@499876");
+    EXPECT_EQ(second.unkillable_program, "/etc/slurm/my hook");
+    EXPECT_EQ(to_text(first), sample("lease-format-1"));
+    EXPECT_EQ(to_text(second), sample("lease-format-2"));
+}
+
+TEST(Timing, ARunningStepIsNeverLate) {
+    state::Lease lease = must(state::parse_lease(sample("lease-format-1")));
+    EXPECT_GT(recover::attention_time(lease), lease.deadline);
+    lease.phase = state::Phase::running;
+    EXPECT_EQ(recover::attention_time(lease), std::nullopt);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "common/state/held_script.h"
 #include "common/state/script_log.h"
+#include "common/state/site_check.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
@@ -120,6 +121,18 @@ TEST_F(SettingsFile, IsRefusedIfItIsNotSmallPlainText) {
     expect_refused(folder + "/fifo", "not a regular file");
     ASSERT_EQ(symlink("nowhere", (folder + "/link").c_str()), 0);
     expect_refused(folder + "/link", "No such file");
+}
+
+TEST(Settings, ResumeCheckTakesArguments) {
+    const Settings settings =
+        parse_settings("ResumeCheck = \"/usr/sbin/nhc -c '/a b' X=1\" AutoResume=no", "f");
+    EXPECT_EQ(split_command(settings.resume_check.value).value(),
+              (Lines{"/usr/sbin/nhc", "-c", "/a b", "X=1"}));
+    EXPECT_FALSE(settings.auto_resume.value);
+    for (const char* const line :
+         {"ResumeCheck=/a; /b", "ResumeCheck=/a $(b)", "ResumeCheck=/a 'b", "ResumeCheck=/a X=1"}) {
+        EXPECT_EQ(parse_settings(line, "f").problems.size(), 1U) << line;
+    }
 }
 
 using ScriptLog = InFolder;

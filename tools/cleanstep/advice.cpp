@@ -31,6 +31,8 @@ std::string for_process(const diagnose::Diagnosis& process) {
         case Cause::gpu_driver:
             return "Look for GPU errors in dmesg (Xid lines, for NVIDIA). A GPU that is in use can seldom be "
                    "reset, so expect a reboot.";
+        case Cause::network_driver:
+            return "Look for errors of the adapter or its firmware in dmesg, and at ibstat. Expect a reboot.";
         case Cause::local_file_system:
             return "Look for I/O errors in dmesg, and check the disk and whether the file system is frozen.";
         case Cause::core_dump:

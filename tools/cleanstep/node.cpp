@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <climits>
 #include <cstdlib>
 
 #include "common/slurm/client_config.h"
@@ -21,15 +24,30 @@ struct Configured {
     std::optional<bool> has_our_tracker;
 };
 
+// The first that exists, or else the likeliest. `slurmd -Z` takes the host's whole name, and `slurmd -N`
+// gives its own to health checks and scripts.
+std::string find_state_folder(const Options& options) {
+    std::vector<std::string> names{options.node};
+    if (options.node.empty()) {
+        std::array<char, HOST_NAME_MAX + 1> host{};
+        gethostname(host.data(), host.size() - 1);
+        names = {cs_client_node_name(), host.data()};
+        if (const char* const given = getenv("SLURMD_NODENAME")) names.insert(names.begin(), given);
+    }
+    const auto folder_of = [](const std::string& name) {
+        return state::Directory::path_for(cs_client_spool_directory(name.c_str()), name);
+    };
+    const auto found = std::ranges::find_if(
+        names, [&](const auto& name) { return access(folder_of(name).c_str(), F_OK) == 0; });
+    return folder_of(found != names.end() ? *found : names.front());
+}
+
 Result<> print_configured(const Options& options, int output) {
     // Slurm would wait a minute for a missing file to appear.
     const char* const file = options.slurm_conf.empty() ? getenv("SLURM_CONF") : options.slurm_conf.c_str();
     if (file != nullptr && access(file, R_OK) != 0) return fail_errno("{}", file);
     cs_client_read_config(file);
-    const std::string node = options.node.empty() ? cs_client_node_name() : options.node;
-    const std::string_view spool = cs_client_spool_directory(node.c_str());
-    if (spool.empty()) return fail(EINVAL, "no SlurmdSpoolDir");
-    const std::string path = state::Directory::path_for(spool, node);
+    const std::string path = find_state_folder(options);
     return sys::write_all(
         output, sys::format("\n{}{}\n{}{}\n", answer_key, path, tracker_key, cs_client_proctrack_type()));
 }

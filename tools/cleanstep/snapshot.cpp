@@ -30,7 +30,8 @@ StepState state_of(const state::Lease& lease, bool held, const std::vector<state
     };
     if (std::ranges::any_of(incidents, holds_it)) return StepState::stuck;
     if (!held) return StepState::abandoned;
-    if (lease.deadline && sys::has_passed(*lease.deadline)) return StepState::overdue;
+    if (lease.phase != state::Phase::running && lease.deadline && sys::has_passed(*lease.deadline))
+        return StepState::overdue;
     switch (lease.phase) {
         case state::Phase::starting:
             return StepState::starting;
@@ -52,7 +53,7 @@ void note_damage(Snapshot& snapshot, std::string_view path, std::string_view wha
 Result<> add_steps(const state::Directory& directory, Snapshot& snapshot) {
     for (state::FoundLease& found : TRY(state::read_leases(directory))) {
         if (!found.lease) {
-            note_damage(snapshot, sys::format("{}/{}", state::leases_subdirectory, found.id),
+            note_damage(snapshot, sys::format("{}/{}", state::leases_subdirectory, found.name),
                         found.lease.error().message);
             continue;
         }

@@ -5,12 +5,11 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "common/state/settings.h"
+#include "common/recover/timing.h"
 #include "common/sys/file.h"
-#include "tools/cleanstep/bounded.h"
+#include "common/sys/process.h"
 #include "tools/cleanstep/node.h"
 #include "tools/cleanstep/print_json.h"
-#include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {
 namespace {
@@ -30,11 +29,15 @@ Result<> print_as_json(const Options& options, const std::vector<recover::Notice
                        {"retry", follow_up.retry}});
 }
 
-// The sweep itself must not be abandoned half way, so a dead mount under its files is found beforehand.
-Result<int> try_files(const Options& options, Terminal /*terminal*/) {
-    TRY(open_node(options));
-    state::load_settings();
-    return 0;
+// Watching one that has exited, but is not reaped yet, would start sweep after sweep.
+recover::FollowUp without_exited(recover::FollowUp follow_up) {
+    const auto has_exited = [](pid_t pid) {
+        const auto process = sys::Process::open(pid);
+        return process ? process->await_exit(sys::Clock::now()).value_or(false) : process.error().is_gone();
+    };
+    if (std::erase_if(follow_up.watch, has_exited) != 0)
+        follow_up.again_within(std::chrono::milliseconds(500));
+    return follow_up;
 }
 
 }  // namespace
@@ -52,11 +55,12 @@ Result<int> run_sweep(const Options& options) {
         print(to_text(notice));
     };
 
-    TRY(run_bounded(try_files, options));
+    // A sweep may be killed at any point, and the next one carries on.
+    alarm(static_cast<unsigned>(recover::longest_sweep.count()));
     const Node node = TRY(open_node(options));
-    const auto controller = slurm::make_controller(options.slurm_conf, node.name);
-    const recover::FollowUp follow_up =
-        TRY(recover::sweep(node.state, *controller, {node.name, options.dry_run}, take_notice));
+    const auto controller = slurm::make_controller(node.state.path(), options.slurm_conf, node.name);
+    const recover::FollowUp follow_up = without_exited(
+        TRY(recover::sweep(node.state, *controller, {node.name, options.dry_run}, take_notice)));
 
     print(to_text(follow_up));
     if (options.json) TRY(print_as_json(options, notices, follow_up));

@@ -22,7 +22,7 @@ submit_planned() {
         options=(--nodelist=n2 --job-name=failing)
     elif [[ $kind == process_limit ]]; then
         # The limit counts all of a user's processes.
-        user=otheruser options+=(--job-name=limited --dependency=singleton)
+        user=limited$((job % 8)) options+=(--job-name=limited --dependency=singleton)
     fi
     [[ $kind != pid_* ]] || user=root
     install -d -m 777 "$folder"
@@ -47,6 +47,7 @@ release_jobs() { scontrol release "$(IFS=, && echo "$*")"; }
 # run_planned PLUGINS SEED COUNT: prints all that must agree.
 run_planned() {
     local job script ordinary
+    for job in {0..7}; do id "limited$job" &>/dev/null || useradd --no-log-init --uid=$((62000 + job)) "limited$job"; done
     mkdir "$WORK/site"
     for script in "${SITE_SCRIPTS[@]}" task-prolog task-epilog; do cp "$FIXTURES/ordinary_script" "$WORK/site/$script"; done
     slurm_conf "Prolog=$WORK/site/prolog.*" "Epilog=$WORK/site/epilog.*" "TaskProlog=$WORK/site/task-prolog" \

@@ -1,19 +1,20 @@
 # shellcheck shell=bash
 # Hangs, and what the warden and the sweep make of them. NODE is n1 unless given; the file that hangs it is read.NODE.
 
-# The sweep has half of this to see the node before Slurm drains it.
 UNKILLABLE=$(scaled 4)
 
-# hang_cluster [CLUSTER_START_ARGUMENT...]
+# [RETURN_TO_SERVICE=N] hang_cluster [CLUSTER_START_ARGUMENT...]
 hang_cluster() {
     # Some releases requeue a batch job that could not be killed.
-    slurm_conf "UnkillableStepTimeout=$UNKILLABLE" JobRequeue=0
+    slurm_conf "UnkillableStepTimeout=$UNKILLABLE" JobRequeue=0 "ReturnToService=${RETURN_TO_SERVICE:-0}"
     cluster_start ours "$@"
     hangfs_mount
 }
 
 # hang_leftover [NODE [NAME]]: submits a job that ends and leaves a process hung on that file. Prints its id.
 hang_leftover() { submit --nodelist="${1:-n1}" --wrap "$(leave_hung "${2:-read.${1:-n1}}")"; }
+
+lease_is() { grep -qs "^Phase=$1" "$(state_folder "${2-}")"/leases/*; }
 
 release() { hangfs_release "read.${1:-n1}"; }
 
@@ -29,12 +30,13 @@ reason_has() { assert_contains "$(listed %E "${2-}")" "$1"; }
 
 # is_explained [NODE]: its reason is ours, and names the mount.
 is_explained() {
-    [[ $(listed %E "${1-}") == "Kill task failed: $HANG (fuse"*", job "*" [cleanstep]" ]] || fail "$(listed %E "${1-}")"
+    [[ $(listed %E "${1-}") == "Kill task failed: $HANG fuse"*", job "*" - cleanstep" ]] || fail "$(listed %E "${1-}")"
 }
 
-# is_settled [NODE]: no lease, open incident or custody is left.
+# is_settled [NODE]: no lease, hook, open incident or custody is left.
 is_settled() {
-    prints_nothing find "$(state_folder "${1-}")" -path '*/leases/*' -o -path '*/open/*' -o -path '*/n?/custody.json'
+    prints_nothing find "$(state_folder "${1-}")" -regextype posix-extended \
+        -regex '.*/(leases|hooks|timers|open)/.*|.*/n[0-9]/custody.json'
 }
 
 # comes_back [NODE]
@@ -46,13 +48,13 @@ comes_back() {
 # stays_drained WHY [NODE]: the incident closes, and both it and the reason say why.
 stays_drained() {
     wait_until is_settled "${2-}" && assert_equal "$(outcomes "${2-}")" "stays drained: $1" &&
-        reason_has "; cleared, but stays drained: $1 [cleanstep]" "${2-}" && assert_contains "$(listed %T "${2-}")" drain
+        reason_has ", cleared, but stays drained: $1 - cleanstep" "${2-}" && assert_contains "$(listed %T "${2-}")" drain
 }
 
 # waits_drained WHY [NODE]: the survivors are gone, and the node is held back for as long as that lasts.
 waits_drained() {
     wait_until timeline_has "its processes are gone" "${2-}" &&
-        wait_until reason_has "; cleared, but stays drained: $1 [cleanstep]" "${2-}" && not is_settled "${2-}"
+        wait_until reason_has ", cleared, but stays drained: $1 - cleanstep" "${2-}" && not is_settled "${2-}"
 }
 
 # The controller's own count of the messages that only the sweep sends, provided the test uses `listed`.

@@ -1,0 +1,170 @@
+#include "common/recover/proofs.h"
+
+#include <algorithm>
+
+#include "common/state/script_log.h"
+#include "common/state/site_check.h"
+#include "common/sys/program.h"
+
+namespace cleanstep::recover {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Hold::Lasts;
+using state::ScriptKind;
+using state::ScriptRun;
+
+// On a large job slurmd waits its turn before it reports a failed epilog.
+constexpr std::chrono::milliseconds slowest_report = 30s;
+
+cgroup::Version cgroup_version(const Pass& pass, std::span<state::Incident* const> incidents) {
+    if (!incidents.empty()) return incidents.front()->lease.cgroup.hierarchy.version;
+    return pass.leases.empty() ? cgroup::Version::v2 : pass.leases.front().cgroup.hierarchy.version;
+}
+
+std::string describe(const ScriptRun& run) {
+    if (run.name == state::spank_hooks)
+        return sys::format("the SPANK {} of job {}", name_of(run.kind), run.job);
+    if (run.name == state::all_scripts) return sys::format("the {} of job {}", name_of(run.kind), run.job);
+    return sys::format("{} {} of job {}", name_of(run.kind), sys::printable(run.name), run.job);
+}
+
+// Slurm does not report the failure of a script on a node that is drained already.
+class ScriptResults {
+public:
+    ScriptResults(Pass& pass, std::span<state::Incident* const> incidents, std::vector<ScriptRun> runs)
+        : pass_(pass), incidents_(incidents), runs_(std::move(runs)) {}
+
+    Result<std::optional<Hold>> judge() {
+        if (const ScriptRun* const failed = find_failure()) {
+            return Hold{
+                sys::format("{} failed with {}", describe(*failed), sys::describe_status(failed->status)),
+                for_good};
+        }
+        if (const ScriptRun* const open = find_unfinished()) {
+            if (is_running(*open)) return Hold{describe(*open) + " is running", briefly};
+            return unseen(describe(*open));
+        }
+        const slurm::SitePolicy policy = pass_.controller.policy();
+        if (policy.has_prolog && runs_.empty()) return unseen("a prolog");
+        for (const state::Incident* const incident : incidents_) {
+            const state::Lease& lease = incident->lease;
+            if (!policy.has_epilog || lease.boot_id != pass_.boot.id || has_epilog_of(lease)) continue;
+            // The epilog of a job that runs on is Slurm's to judge, once the node is back.
+            if (TRY(pass_.controller.has_job_ended(lease.job))) {
+                return unseen(sys::format("the epilog of job {}", lease.job));
+            }
+        }
+        return std::nullopt;
+    }
+
+private:
+    // A site's own ResumeCheck stands in for such a result.
+    [[nodiscard]] std::optional<Hold> unseen(const std::string& script) const {
+        if (!pass_.settings.resume_check.value.empty()) return std::nullopt;
+        return Hold{sys::format("the result of {} was not seen", script), briefly};
+    }
+
+    // Custody of the first release does not say when the node was last in service.
+    [[nodiscard]] int64_t drained_ms() const {
+        const int64_t known = pass_.ledger.custody->in_service_ms;
+        return known != 0 || incidents_.empty() ? known : incidents_.front()->opened_ms;
+    }
+
+    // A script's own failure tells more than that of the whole.
+    [[nodiscard]] const ScriptRun* find_failure() const {
+        const ScriptRun* found = nullptr;
+        for (const ScriptRun& run : runs_) {
+            if (!run.has_failed() || run.ended_ms < drained_ms() - slowest_report.count()) continue;
+            if (found == nullptr || found->name == state::all_scripts) found = &run;
+        }
+        return found;
+    }
+
+    // Slurm runs an epilog again whose slurmd died under it. An older loss was not hidden by the drain.
+    [[nodiscard]] const ScriptRun* find_unfinished() const {
+        for (auto run = runs_.begin(); run != runs_.end(); ++run) {
+            if (run->name != state::all_scripts || run->ended_ms != 0 || run->started_ms < pass_.boot.time_ms)
+                continue;
+            const auto repeats = [&](const ScriptRun& later) {
+                return later.job == run->job && later.kind == run->kind && later.name == run->name;
+            };
+            if (std::any_of(run + 1, runs_.end(), repeats)) continue;
+            if (is_running(*run) || run->started_ms >= drained_ms() - slowest_report.count()) return &*run;
+        }
+        return nullptr;
+    }
+
+    [[nodiscard]] bool has_epilog_of(const state::Lease& lease) const {
+        return std::ranges::any_of(runs_, [&](const ScriptRun& run) {
+            return run.job == lease.job && run.kind == ScriptKind::epilog && run.name == state::all_scripts &&
+                   run.ended_ms / std::milli::den >= lease.created;
+        });
+    }
+
+    Pass& pass_;
+    std::span<state::Incident* const> incidents_;
+    std::vector<ScriptRun> runs_;
+};
+
+Result<std::optional<Hold>> judge_processes(Pass& pass, std::span<state::Incident* const> incidents) {
+    const auto stragglers = TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents)));
+    if (stragglers.empty()) return std::nullopt;
+    const Straggler& first = stragglers.front();
+    pass.follow_up.watch.push_back(first.pid);
+    return Hold{sys::format("{}, process {}, has not ended either", sys::printable(first.name), first.pid),
+                while_it_applies};
+}
+
+void judge_check(Pass& pass, std::optional<bool> checked, Proofs& proofs) {
+    const std::vector<std::string> command = check_command(pass);
+    if (command.empty() || checked.value_or(false)) return;
+    const bool is_health_check = pass.settings.resume_check.value.empty();
+    const int64_t wait_ms = pass.ledger.custody->check_due_ms - sys::now_ms();
+    if (is_health_check && !gives_verdict(command.front())) {
+        proofs.check = {sys::format("if HealthCheckProgram exits with an error on a sick node, write "
+                                    "ResumeCheck={} in cleanstep.conf",
+                                    sys::printable(command.front())),
+                        while_it_applies};
+    } else if (checked.has_value() || wait_ms > 0) {
+        proofs.check = {sys::format("{} failed, and is tried again", is_health_check ? "NHC" : "ResumeCheck"),
+                        while_it_applies};
+        pass.follow_up.again_within(std::chrono::milliseconds(wait_ms));
+    } else {
+        proofs.is_check_due = true;
+    }
+}
+
+}  // namespace
+
+Result<Proofs> gather_proofs(Pass& pass, std::span<state::Incident* const> incidents,
+                             std::optional<bool> checked) {
+    Proofs proofs;
+    proofs.processes = TRY(judge_processes(pass, incidents));
+    judge_check(pass, checked, proofs);
+    // Last, so that a script has the least time to fail unseen.
+    proofs.scripts =
+        TRY(ScriptResults(pass, incidents, TRY(read_script_runs(pass.ledger.directory()))).judge());
+    return proofs;
+}
+
+Result<bool> has_stuck_step_without_hook(const Pass& pass, std::span<state::Incident* const> incidents) {
+    const auto lacks_hook = [&](const Straggler& straggler) {
+        return !straggler.membership.empty() &&
+               std::ranges::none_of(pass.leases, [&](const state::Lease& lease) {
+                   return lease.has_hook() &&
+                          (straggler.membership + '/').starts_with(lease.cgroup.membership + '/');
+               });
+    };
+    return std::ranges::any_of(TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents))),
+                               lacks_hook);
+}
+
+std::vector<std::string> check_command(const Pass& pass) {
+    const std::string& own = pass.settings.resume_check.value;
+    if (!own.empty()) return state::split_command(own).value_or(std::vector{own});
+    const std::string health_check = pass.controller.policy().health_check;
+    return health_check.empty() ? std::vector<std::string>{} : std::vector{health_check};
+}
+
+}  // namespace cleanstep::recover

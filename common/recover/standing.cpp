@@ -1,0 +1,134 @@
+#include "common/recover/standing.h"
+
+#include <algorithm>
+#include <array>
+
+namespace cleanstep::recover {
+namespace {
+
+using state::Standing;
+
+// Slurm's words come first, so that a site's alerts still match.
+constexpr std::string_view our_prefix = "Kill task failed: ";
+constexpr std::string_view our_suffix = " - cleanstep";
+
+// Slurm appends other words too, such as "Low RealMemory", and then wants the node out itself.
+constexpr std::array<std::string_view, 3> harmless_appendices{" : Not responding", " : reboot issued",
+                                                              " : reboot complete"};
+
+// From 25.05 the job and the step follow in brackets.
+bool is_slurms_timer(std::string_view reason) {
+    const size_t details = reason.ends_with(')') ? reason.find(" (JobId=") : std::string_view::npos;
+    const std::string_view words = reason.substr(0, details);
+    return words == "Kill task failed" || words == "Job step not running";
+}
+
+// An older reason is one that Slurm failed to clear, and now stands for some other drain. Appending gives a
+// reason a new time.
+bool was_announced(const slurm::NodeView& node, const state::Custody& custody) {
+    return custody.announced_at != 0 && node.reason_time >= custody.looked_at &&
+           (node.reason_time <= custody.announced_at + seconds_to_drain ||
+            own_part_of(node.reason) != node.reason);
+}
+
+void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custody) {
+    const Holder holder = holder_of(node, custody);
+    custody.is_down_for_silence = node.down && holder != Holder::other &&
+                                  (custody.is_down_for_silence || node.reason.ends_with(not_responding));
+    switch (holder) {
+        case Holder::slurms_timer:
+            // Whatever was done to the node before has been wiped out.
+            if (custody.standing == Standing::in_service && !was_announced(node, custody)) {
+                custody.standing = Standing::unknown;
+            }
+            return;
+        case Holder::nobody:
+            custody.standing = Standing::in_service;
+            custody.other_reason.clear();
+            custody.in_service_ms = time_ms;
+            break;
+        case Holder::other:
+            custody.standing = node.failed ? Standing::failed_by_other : Standing::drained_by_other;
+            custody.other_reason = node.reason;
+            // There is nothing to put back, and our reason then says why the node stays out.
+            if (node.reason.empty()) custody.standing = Standing::unknown;
+            break;
+        case Holder::us:
+            break;
+    }
+    custody.looked_at = std::max(custody.looked_at, node.seen_at);
+}
+
+// One that was answered after the look waits for the next, whose picture it belongs to.
+std::vector<const state::FiredTimer*> list_news(std::span<const state::FiredTimer> timers,
+                                                const state::Custody& custody, const Look& look) {
+    std::vector<const state::FiredTimer*> news;
+    for (const state::FiredTimer& timer : timers) {
+        const bool is_known = std::ranges::count(custody.steps, timer.lease_name) != 0;
+        if (!is_known && timer.sighting && timer.sighting->answered_ms <= look.answered_ms)
+            news.push_back(&timer);
+    }
+    std::ranges::sort(news, {}, [](const state::FiredTimer* timer) { return timer->sighting->answered_ms; });
+    return news;
+}
+
+}  // namespace
+
+std::string_view own_part_of(std::string_view reason) {
+    for (const std::string_view appendix : harmless_appendices) {
+        if (reason.ends_with(appendix)) return own_part_of(reason.substr(0, reason.size() - appendix.size()));
+    }
+    return reason;
+}
+
+std::string make_reason(std::string_view text) {
+    constexpr std::string_view harmless_signs = "_.,:/=+@%-";
+    std::string reason(our_prefix);
+    for (const char byte : text) {
+        // NHC writes a reason back with single spaces.
+        if (byte == '(' || byte == ')' || (byte == ' ' && reason.ends_with(' '))) continue;
+        const bool is_harmless = (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') ||
+                                 (byte >= 'A' && byte <= 'Z') || byte == ' ' ||
+                                 harmless_signs.find(byte) != std::string_view::npos;
+        reason += is_harmless ? byte : '_';
+    }
+    return std::string(sys::trim(reason)).append(our_suffix);
+}
+
+std::string make_reason_for_return() {
+    return sys::format("Returned to service{}", our_suffix);
+}
+
+bool looks_like_ours(std::string_view reason) {
+    return reason.starts_with(our_prefix) && own_part_of(reason).ends_with(our_suffix);
+}
+
+Holder holder_of(const slurm::NodeView& node, const state::Custody& custody) {
+    // ReturnToService may bring back a node that is only silent, at any moment.
+    if (!node.drained && !node.failed && (!node.down || node.reason == not_responding)) return Holder::nobody;
+    if (!node.drained) return Holder::other;
+    const std::string_view reason = own_part_of(node.reason);
+    if (std::ranges::count(custody.reasons, reason) != 0) return Holder::us;
+    return is_slurms_timer(reason) ? Holder::slurms_timer : Holder::other;
+}
+
+state::Custody observe(state::Custody custody, std::span<const state::FiredTimer> timers, const Look& look) {
+    std::erase_if(custody.steps, [&](const std::string& name) {
+        return std::ranges::count(timers, name, &state::FiredTimer::lease_name) == 0;
+    });
+    for (const state::FiredTimer* const timer : list_news(timers, custody, look)) {
+        const state::Sighting& sighting = *timer->sighting;
+        if (sighting.answered_ms >= custody.told_ms) take_in(sighting.node, sighting.answered_ms, custody);
+        custody.announced_at = std::max(custody.announced_at, sighting.node.seen_at);
+        custody.steps.push_back(timer->lease_name);
+    }
+    if (std::ranges::any_of(timers, &state::FiredTimer::is_blind)) custody.announced_at = 0;
+
+    take_in(look.node, look.asked_ms, custody);
+    const Holder holder = holder_of(look.node, custody);
+    if (holder == Holder::nobody) custody.reasons.clear();
+    if (holder == Holder::nobody || holder == Holder::other) custody.told_ms = look.asked_ms;
+    return custody;
+}
+
+}  // namespace cleanstep::recover

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "common/state/custody.h"
+#include "common/state/fired_timer.h"
+
+// Whose the node's reason is, and whether anyone else wants the node out. Pure.
+namespace cleanstep::recover {
+
+// Who keeps the node out of service.
+enum class Holder { nobody, us, slurms_timer, other };
+
+Holder holder_of(const slurm::NodeView& node, const state::Custody& custody);
+
+// What Slurm gives as the reason of a node that it has marked down, and that ReturnToService may bring back.
+inline constexpr std::string_view not_responding = "Not responding";
+
+// Without the words that Slurm has appended.
+std::string_view own_part_of(std::string_view reason);
+
+// Of characters that are harmless in a shell, since site scripts pass reasons around unquoted.
+std::string make_reason(std::string_view text);
+std::string make_reason_for_return();
+bool looks_like_ours(std::string_view reason);
+
+// Slurm's drain counts as the one that a hook announced if it came no more than this many seconds later.
+inline constexpr int64_t seconds_to_drain = 15;
+
+// One reading of the node's state by the sweep itself.
+struct Look {
+    slurm::NodeView node;
+    int64_t asked_ms;
+    int64_t answered_ms;
+};
+
+// Brings the node's standing up to date with what the hooks saw before the look, and then with the look. The
+// timers must have been read after it.
+state::Custody observe(state::Custody custody, std::span<const state::FiredTimer> timers, const Look& look);
+
+}  // namespace cleanstep::recover

@@ -1,0 +1,43 @@
+#include "common/state/fired_timer.h"
+
+#include <cstdio>
+
+#include "common/state/upkeep.h"
+#include "common/sys/file.h"
+
+namespace cleanstep::state {
+namespace {
+
+std::string path_of(const std::string& lease_name) {
+    return sys::format("{}/{}", timers_subdirectory, lease_name);
+}
+
+Result<FiredTimer> read_fired_timer(const Directory& state, const std::string& lease_name) {
+    const sys::Fd file =
+        TRY(sys::open_at(state.fd(), path_of(lease_name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+    // In this order, a hook that ends meanwhile is not taken for one that wrote nothing.
+    const bool is_hook_running = TRY(sys::has_process_lock(file.get()));
+    const auto sighting = parse_sighting(TRY(sys::read_all(file.get())));
+    return FiredTimer{lease_name, is_hook_running, sighting ? std::optional(*sighting) : std::nullopt};
+}
+
+}  // namespace
+
+Result<sys::Fd> announce_fired_timer(const Directory& state, const std::string& lease_name) {
+    const sys::Fd directory = TRY(state.subdirectory(timers_subdirectory));
+    return sys::publish_locked_file(directory.get(), lease_name, "");
+}
+
+Result<std::vector<FiredTimer>> read_fired_timers(const Directory& state) {
+    std::vector<FiredTimer> timers;
+    for (const std::string& name : TRY(state.list(timers_subdirectory))) {
+        timers.push_back(TRY(read_fired_timer(state, name)));
+    }
+    return timers;
+}
+
+Result<> remove_fired_timer(const Directory& state, const std::string& lease_name) {
+    return sys::remove_file(state.fd(), path_of(lease_name));
+}
+
+}  // namespace cleanstep::state
