@@ -50,7 +50,9 @@ struct Straggler {
     std::string membership;  // empty where cgroup v1 no longer tells
 };
 
-Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version);
+// Those in the cgroups of the `known` steps are left out.
+Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version,
+                                               std::span<const state::Lease> known);
 
 // Whether the daemon that began that run of scripts is still there.
 bool is_running(const state::ScriptRun& run);

@@ -37,6 +37,10 @@ bool is_in_step_of(const std::string& node, const std::string& membership) {
                              has("/slurm/uid_") || has("/slurm_" + node + "/uid_"));
 }
 
+bool is_in(const state::Lease& step, const cgroup::Dying& dying) {
+    return (dying.membership + '/').starts_with(step.cgroup.membership + '/');
+}
+
 // Through the step's own cgroup, whose inode shows that it is still the lease's.
 Result<Tree> open_tasks(const state::Lease& lease) {
     TRY(Tree::open(lease.cgroup));
@@ -96,8 +100,7 @@ Result<Remains> find_remains(const state::Lease& lease) {
     std::erase(pids, lease.manager);
     if (pids.empty() && remains.is_populated) {
         for (const cgroup::Dying& dying : TRY(cgroup::list_dying(cgroup::Version::v2))) {
-            if ((dying.membership + '/').starts_with(lease.cgroup.membership + '/'))
-                pids.push_back(dying.pid);
+            if (is_in(lease, dying)) pids.push_back(dying.pid);
         }
     }
     std::ranges::sort(pids);
@@ -123,12 +126,15 @@ std::vector<pid_t> find_blocked_managers(std::span<const state::Lease> leases) {
     return diagnose::find_blocked_in_kernel(managers, 500ms).value_or(std::vector<pid_t>{});
 }
 
-Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version) {
+Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version,
+                                               std::span<const state::Lease> known) {
     // A busy node always has some process that is just exiting.
     const sys::Deadline usual_exit = sys::from_now(200ms);
     std::vector<Straggler> stragglers;
     for (cgroup::Dying& dying : TRY(cgroup::list_dying(version))) {
         if (!dying.membership.empty() && !is_in_step_of(node, dying.membership)) continue;
+        if (std::ranges::any_of(known, [&](const state::Lease& lease) { return is_in(lease, dying); }))
+            continue;
         if (TRY(cgroup::await_exits({&dying.pid, 1}, usual_exit))) continue;
         stragglers.push_back(
             {dying.pid, sys::read_name(dying.pid).value_or(""), std::move(dying.membership)});

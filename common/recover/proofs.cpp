@@ -108,7 +108,7 @@ private:
 };
 
 Result<std::optional<Hold>> judge_processes(Pass& pass, std::span<state::Incident* const> incidents) {
-    const auto stragglers = TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents)));
+    const auto stragglers = TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents), {}));
     if (stragglers.empty()) return std::nullopt;
     const Straggler& first = stragglers.front();
     pass.follow_up.watch.push_back(first.pid);
@@ -149,15 +149,11 @@ Result<Proofs> gather_proofs(Pass& pass, std::span<state::Incident* const> incid
 }
 
 Result<bool> has_stuck_step_without_hook(const Pass& pass, std::span<state::Incident* const> incidents) {
-    const auto lacks_hook = [&](const Straggler& straggler) {
-        return !straggler.membership.empty() &&
-               std::ranges::none_of(pass.leases, [&](const state::Lease& lease) {
-                   return lease.has_hook() &&
-                          (straggler.membership + '/').starts_with(lease.cgroup.membership + '/');
-               });
-    };
-    return std::ranges::any_of(TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents))),
-                               lacks_hook);
+    std::vector<state::Lease> hooked = pass.leases;
+    std::erase_if(hooked, std::not_fn(&state::Lease::has_hook));
+    return std::ranges::any_of(
+        TRY(find_stragglers(pass.options.node, cgroup_version(pass, incidents), hooked)),
+        [](const Straggler& straggler) { return !straggler.membership.empty(); });
 }
 
 std::vector<std::string> check_command(const Pass& pass) {

@@ -72,6 +72,7 @@ public:
         for (state::Incident* const incident : pass_.stuck) incident->drained |= is_ours;
         if (decision.settles) {
             settle(outcome_of(decision, look.node));
+            if (!facts.records_saved) TRY(remove_spent_timers());
         } else if (!facts.records_saved) {
             // The next sweep will not know how long this has lasted, so the warden backs off for it.
             pass_.follow_up.retry = true;

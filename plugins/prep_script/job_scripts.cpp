@@ -88,7 +88,11 @@ Result<int> run_hooks_and_scripts(const Request& request, Recorder& recorder) {
     const ScriptRun hooks = recorder.describe(state::spank_hooks);
     StockCall stock(request);
     const std::optional<Handover> handover = TRY(stock.start());
-    if (!handover) return stock.await_outcome();
+    if (!handover) {
+        const int status = stock.await_outcome();
+        if (cs_scripts_in_force(request.is_epilog()).count == 0) recorder.end(hooks, status);
+        return status;
+    }
 
     const int64_t hooks_ended_ms = sys::now_ms();
     const Result<int> of_scripts = run_scripts(request, *handover, recorder);

@@ -79,8 +79,7 @@ is_down_and_drained() { assert_contains "$(scontrol show node n1)" State=DOWN+DR
     scancel "$job.0"
     sleep "${CLEANSTEP_STEP_LEAD:-$((3 * UNKILLABLE))}"
     scancel "$job"
-    wait_until is_explained
-    wait_until eval "grep -q 'reason set to: Kill task failed\\(\$\\| (\\)' $LOGS/slurmctld.log"
+    outlast_slurms_timer
     wait_until is_explained
     release
     comes_back

@@ -34,7 +34,7 @@ setup() { cleanstep_conf MaxResumesPerDay=1000; }
 
 @test "UnkillableStepProgram gets the environment that stock gives it" {
     # shellcheck disable=SC2016 # The program expands these.
-    write_script "$WORK/unkillable" "cd $WORK" 'env | sed "/SLUID\|^PWD\|^OLDPWD/d; s/=$SLURM_JOB_ID\$/=JOB/" | sort >new' \
+    write_script "$WORK/unkillable" "cd $WORK" 'env | sed "/SLUID\|^PWD\|^OLDPWD/d; /JOB/s/=$SLURM_JOB_ID\$/=JOB/" | sort >new' \
         'echo "$0 $# $UID" >>new' 'mv new "seen.$SLURM_JOB_ID"'
     slurm_conf "UnkillableStepProgram=$WORK/unkillable" "UnkillableStepTimeout=$UNKILLABLE" JobRequeue=0
     cluster_start stock

@@ -38,8 +38,7 @@ is_explained_somehow() { reason_has "fuse mount blocks get_stuck, job " "$1" && 
     wait_until is_explained
     wait_until prints_nothing step_daemons "$((old + 1))"
     scancel "$old"
-    wait_until reason_has "Kill task failed"
-    wait_until prints_nothing step_daemons
+    outlast_slurms_timer
 
     release
     wait_until timeline_has "its processes are gone"
@@ -51,13 +50,14 @@ is_explained_somehow() { reason_has "fuse mount blocks get_stuck, job " "$1" && 
     hang_cluster
     other=$(submit --wrap "exec cat $HANG/read.other")
     hangfs_wait read.other
-    rm "$(state_folder)"/{leases,hooks}/*
-    kill -KILL "$(step_daemons "$other")"
-    stuck=$(pgrep --full "^cat $HANG/read.other")
-    kill -KILL "$stuck"
-    scancel "$other"
     hang_leftover
     wait_until is_explained
+    wait_until prints_nothing step_daemons "$((other + 1))"
+    cleanstep sweep
+    rm "$(state_folder)"/{leases,hooks}/"$other".*
+    stuck=$(pgrep --full "^cat $HANG/read.other")
+    kill -KILL "$(step_daemons "$other")" "$stuck"
+    scancel "$other"
 
     release
     waits_drained "cat, process $stuck, has not ended either"

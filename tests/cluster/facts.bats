@@ -12,14 +12,16 @@ summaries() { jq --raw-output .summary "$(state_folder)"/open/*.json | sort | un
     cluster_start
     job=$(submit --requeue --wrap 'leave_behind run${SLURM_RESTART_COUNT:-0} sleep 300; sleep 300')
     first=$(pid_of run0)
-    kill -STOP "$(slurmd_pid)"
-    kill -KILL "$(step_daemons "$job.batch")"
     # No sweep sees the job between its runs.
     flock "$(state_folder)" sh -c 'touch locked; until [ -e run1.pid ]; do sleep 0.1; done' 3>&- &
     wait_for_file locked
-    kill -CONT "$(slurmd_pid)"
+    kill -KILL "$(step_daemons "$job.batch")"
     scontrol requeue "$job"
-    wait_until -t 150 eval 'scontrol update job=$job starttime=now; [[ -e run1.pid ]]'
+    wait_until job_is "$job" PENDING
+    # slurmd refuses a run that begins in the second in which the last one ended.
+    sleep 2
+    scontrol update job="$job" starttime=now
+    wait_for_file run1.pid
     wait_until not is_alive "$first"
     holds_for 1 is_alive "$(pid_of run1)"
     scancel "$job"

@@ -7,6 +7,7 @@
 #include "common/rules/programs.h"
 #include "common/rules/rejection.h"
 #include "common/rules/table.h"
+#include "common/state/site_check.h"
 #include "common/sys/file.h"
 #include "tests/fuzz/target.h"
 
@@ -18,7 +19,8 @@ using namespace rules;
 bool settings(std::string_view text) {
     const state::Settings parsed = state::parse_settings(text, "cleanstep.conf");
     for (const auto& problem : parsed.problems) REQUIRE(is_printable(problem.describe()));
-    REQUIRE(parsed.resume_check.value.empty() || parsed.resume_check.value.starts_with('/'));
+    REQUIRE(parsed.resume_check.value.empty() ||
+            state::split_command(parsed.resume_check.value)->front().starts_with('/'));
     REQUIRE(parsed.script_idle_grace.value.count() >= 0 && parsed.daemon_grace.value.count() >= 0);
     state::list_settings(parsed);
     return parsed.problems.empty();

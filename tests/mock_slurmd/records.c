@@ -48,3 +48,10 @@ struct mock_step* mock_make_step(uint32_t job, uint32_t step, uid_t user, pid_t 
 uint64_t mock_container_of(const struct mock_step* step) {
     return ((const stepd_step_rec_t*)step)->cont_id;
 }
+
+// Slurm's own would first wait a minute for a slurm.conf.
+slurm_conf_t* slurm_conf_lock(void) {
+    return &slurm_conf;
+}
+
+void slurm_conf_unlock(void) {}

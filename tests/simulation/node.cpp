@@ -157,9 +157,11 @@ std::vector<pid_t> find_blocked_managers(std::span<const state::Lease> leases) {
     return blocked;
 }
 
-Result<std::vector<Straggler>> find_stragglers(const std::string& /*node*/, cgroup::Version /*version*/) {
+Result<std::vector<Straggler>> find_stragglers(const std::string& /*node*/, cgroup::Version /*version*/,
+                                               std::span<const state::Lease> known) {
     std::vector<Straggler> found;
     for (const Step& step : node(current_node->time.between(1, 200)).steps) {
+        if (std::ranges::count(known, step.lease.job, &state::Lease::job) != 0) continue;
         if (step.is_stuck && (step.hang == Step::Hang::listed || step.hang == Step::Hang::in_exit)) {
             found.push_back({step.stuck_pid(), "a'$(b)", step.lease.cgroup.membership});
         }

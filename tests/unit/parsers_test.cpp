@@ -101,6 +101,7 @@ std::string sample_lease() {
 TEST(LeaseText, FormatOneIsReadAndWritten) {
     const std::string step = "/system.slice/slurmstepd.scope/job_812/step_batch";
     const state::Lease lease{
+        .format = 1,
         .job = 812,
         .step = "batch",
         .user = 61001,
@@ -117,11 +118,11 @@ TEST(LeaseText, FormatOneIsReadAndWritten) {
     EXPECT_TRUE(must(state::parse_lease(sample_lease())) == lease);
     EXPECT_EQ(state::to_text(lease), sample_lease());
     EXPECT_TRUE(must(state::parse_lease(sample_lease() + "LaterKey=1\n")) == lease);
-    EXPECT_EQ(lease.id(), "812.batch");
+    EXPECT_EQ(lease.file_name(), "812.batch");
 }
 
 TEST(LeaseText, ALaterFormatIsToldFromDamage) {
-    EXPECT_EQ(code_of(state::parse_lease("Format=2\n" + sample_lease())), ENOTSUP);
+    EXPECT_EQ(code_of(state::parse_lease("Format=3\n" + sample_lease())), ENOTSUP);
 }
 
 // The first line with a key counts, so each of these replaces the sample's.

@@ -31,7 +31,7 @@ drain_during_incident() {
     wait $!
     wait_until prints_nothing squeue --noheader --nodelist="$node" && wait_until is_settled "$node" || return
 
-    if [[ $(listed '%T %E' "$node") != "drained $reason" ]]; then
+    if [[ $(listed '%T %E' "$node" | tr -d '*') != "drained $reason" ]]; then
         lead=$(lead_of "$node" "$reason")
         ((${lead:-100} < 100)) || fail "$node: $reason, ${lead:-long} ms before a write: $(listed '%T %E' "$node")" || return
         verdict="raced $lead ms"

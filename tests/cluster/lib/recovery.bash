@@ -16,6 +16,9 @@ hang_leftover() { submit --nodelist="${1:-n1}" --wrap "$(leave_hung "${2:-read.$
 
 lease_is() { grep -qs "^Phase=$1" "$(state_folder "${2-}")"/leases/*; }
 
+# Slurm 26.05 starts no timer for a task that hangs, so there may be nothing to wait for.
+outlast_slurms_timer() { sleep $((UNKILLABLE + $(scaled 2) + 4)); }
+
 release() { hangfs_release "read.${1:-n1}"; }
 
 state_folder() { echo "$SPOOL/${1:-n1}/cleanstep/${1:-n1}"; }
