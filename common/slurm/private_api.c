@@ -142,6 +142,10 @@ bool cs_signals_children(void) {
 #endif
 }
 
+bool cs_timer_stop_can_race(void) {
+    return !SINCE(25, 5);
+}
+
 bool cs_sigkill_reaches_step_scripts(void) {
     return !SINCE(25, 5);
 }

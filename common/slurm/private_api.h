@@ -66,6 +66,9 @@ void cs_set_unkillable_program(const char* path);
 // Whether, on cgroup v2, this release's own tracker sends SIGKILL to what slurmstepd itself runs.
 bool cs_sigkill_reaches_step_scripts(void);
 
+// Whether slurmstepd may start its kill timer anew while it is stopping it.
+bool cs_timer_stop_can_race(void);
+
 #ifdef __cplusplus
 }
 #endif

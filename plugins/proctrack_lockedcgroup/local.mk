@@ -18,6 +18,8 @@ plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_SOURCES = \
 	plugins/proctrack_lockedcgroup/sweep_run.h \
 	plugins/proctrack_lockedcgroup/task_waiter.cpp \
 	plugins/proctrack_lockedcgroup/task_waiter.h \
+	plugins/proctrack_lockedcgroup/timer_handover.cpp \
+	plugins/proctrack_lockedcgroup/timer_handover.h \
 	plugins/proctrack_lockedcgroup/warden.cpp \
 	plugins/proctrack_lockedcgroup/warden.h
 plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_LDFLAGS = \

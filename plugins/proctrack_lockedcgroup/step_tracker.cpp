@@ -12,6 +12,7 @@
 #include "common/slurm/reaper.h"
 #include "common/sys/proc.h"
 #include "plugins/proctrack_lockedcgroup/script_leftovers.h"
+#include "plugins/proctrack_lockedcgroup/timer_handover.h"
 
 namespace cleanstep::tracker {
 namespace {
@@ -199,6 +200,7 @@ Result<> StepTracker::wait() {
     wait_is_over_ = true;
     if (empty) {
         lease_->advance(state::Phase::ending);
+        if (const auto held = hold_back_new_timer(); !held) slurm::log_info("{}", held.error().message);
     } else {
         slurm::log_error("processes of step {}.{} have outlived SIGKILL: see `cleanstep incidents {}`",
                          step_.job, step_.name, step_.job);

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# shellcheck disable=SC2153 # The cluster's library sets WORK.
 # The benchmarks. Each bench_NAME starts a cluster of $SIDE's plugins and calls `sample` for each measurement.
 
 # sample WORK UNIT VALUE [SIDE]

@@ -116,3 +116,28 @@ start_and_end_jobs() {
 @test "300 jobs of one user start and end at once with no failure or leak" {
     start_and_end_jobs 300
 }
+
+# Kills a step just as its slurmstepd stops Slurm's kill timer.
+kill_step_as_it_ends() {
+    # shellcheck disable=SC2016,SC2034 # The inner shell expands these, and the library reads the wrapper.
+    SLURMD_WRAPPER=(sh -c 'LD_PRELOAD="$LD_PRELOAD $0" exec "$@"' "$FIXTURES/slow_timer_stop.so")
+    slurm_conf "UnkillableStepTimeout=$(scaled 5)"
+    cluster_start "$1"
+    job=$(submit --wrap 'srun true; sleep infinity')
+    wait_for_file stopping
+    scancel --signal=KILL "$job.0"
+    wait_until prints_nothing step_daemons "$job.0"
+}
+
+@test "a SIGKILL that comes just as a step ends drains nothing" {
+    ! slurm_at_least 25.05 || skip "needs Slurm before 25.05"
+    kill_step_as_it_ends ours
+    not log_has 'Kill task failed' slurmctld
+}
+
+# bats test_tags=slow
+@test "stock: a SIGKILL that comes just as a step ends drains a clean node" {
+    ! slurm_at_least 25.05 || skip "needs Slurm before 25.05"
+    kill_step_as_it_ends stock
+    assert_contains "$(node_reason)" 'Kill task failed'
+}
