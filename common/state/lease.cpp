@@ -74,7 +74,7 @@ std::string Lease::file_name() const {
 
 std::string to_text(const Lease& lease) {
     const cgroup::Location& cgroup = lease.cgroup;
-    const std::string of_format_1 = sys::format(
+    std::string of_format_1 = sys::format(
         "Format={}\nPhase={:<8}\nPhaseBeganMs={:<16}\nDeadlineMs={:<16}\n"
         "Job={}\nStep={}\nUser={}\nManager={}\nManagerStartTicks={}\nBootId={}\nCreated={}\n"
         "CgroupVersion={}\nCgroupMount={}\nCgroupInode={}\nCgroupDirectory={}\nCgroupMembership={}\n",

@@ -139,8 +139,9 @@ Result<Remains> find_remains(const state::Lease& lease) {
                    true};
 }
 
-std::vector<pid_t> keep_dumping_core(std::vector<pid_t> /*pids*/) {
-    return {};
+std::vector<pid_t> keep_dumping_core(std::vector<pid_t> pids) {
+    pids.clear();
+    return pids;
 }
 
 std::vector<pid_t> keep_dying(std::vector<pid_t> pids) {
