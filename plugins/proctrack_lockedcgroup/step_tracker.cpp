@@ -200,7 +200,12 @@ Result<> StepTracker::wait() {
     wait_is_over_ = true;
     if (empty) {
         lease_->advance(state::Phase::ending);
-        if (const auto held = hold_back_new_timer(); !held) slurm::log_info("{}", held.error().message);
+        if (auto handover = hold_back_new_timer()) {
+            const std::lock_guard lock(add_mutex_);
+            timer_handover_ = std::move(*handover);
+        } else {
+            slurm::log_info("{}", handover.error().message);
+        }
     } else {
         slurm::log_error("processes of step {}.{} have outlived SIGKILL: see `cleanstep incidents {}`",
                          step_.job, step_.name, step_.job);
@@ -209,9 +214,11 @@ Result<> StepTracker::wait() {
 }
 
 Result<> StepTracker::destroy() {
+    std::future<void> timer_handover;
     {
         const std::lock_guard lock(add_mutex_);
         closed_ = true;
+        timer_handover = std::move(timer_handover_);
     }
     // A step that failed early was never waited for, and a login can be adopted after the wait.
     const bool empty = kill_until_empty(sys::from_now(late_arrival_patience));
@@ -225,6 +232,7 @@ Result<> StepTracker::destroy() {
         if (outcome) outcome = lease_->remove();
     }
     lease_->release();
+    if (timer_handover.valid()) timer_handover.wait();
     return outcome;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -50,6 +51,7 @@ private:
     // Slurm's cgroup layer frees in destroy what it uses in add.
     std::mutex add_mutex_;
     bool closed_ = false;
+    std::future<void> timer_handover_;
 
     std::mutex freezer_mutex_;  // keeps one signal's freeze and thaw apart from another's
     std::optional<sys::Deadline> first_kill_;

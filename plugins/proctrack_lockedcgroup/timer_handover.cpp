@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <future>
 #include <memory>
 
 #include "common/slurm/configuration_lock.h"
@@ -12,22 +11,37 @@
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {
+namespace {
 
-Result<> hold_back_new_timer() {
-    if (!cs_timer_stop_can_race()) return {};
-    const auto locked = std::make_shared<std::promise<void>>();
-    const std::future<void> is_locked = locked->get_future();
-    TRY(slurm::start_thread("timer-handover", [locked]() -> Result<> {
+struct Progress {
+    std::promise<void> locked;
+    std::promise<void> done;
+};
+
+// The tracker's wait runs on slurmstepd's first thread.
+bool is_caller_runnable() {
+    const auto stat = sys::read_stat(getpid());
+    return stat && stat->state == 'R';
+}
+
+}  // namespace
+
+Result<std::future<void>> hold_back_new_timer() {
+    if (!cs_timer_stop_can_race()) return std::future<void>();
+    const auto progress = std::make_shared<Progress>();
+    const std::future<void> locked = progress->locked.get_future();
+    std::future<void> done = progress->done.get_future();
+    TRY(slurm::start_thread("timer-handover", [progress]() -> Result<> {
         const slurm::ConfigurationLock lock;
-        locked->set_value();
-        // The caller is slurmstepd's first thread.
-        for (sys::Backoff backoff(sys::from_now(std::chrono::seconds(10))); backoff.pause();) {
-            if (TRY(sys::read_stat(getpid())).state != 'R') break;
+        progress->locked.set_value();
+        sys::Backoff backoff(sys::from_now(std::chrono::seconds(10)));
+        while (backoff.pause() && is_caller_runnable()) {
         }
+        progress->done.set_value();
         return {};
     }));
-    is_locked.wait();
-    return {};
+    locked.wait();
+    return done;
 }
 
 }  // namespace cleanstep::tracker

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "common/sys/result.h"
 
 namespace cleanstep::tracker {
@@ -9,6 +11,7 @@ namespace cleanstep::tracker {
 // slurmstepd then waits for that one to fire and drain the node.
 //
 // A new timer needs Slurm's configuration lock, so another thread holds that until the caller next sleeps.
-Result<> hold_back_new_timer();
+// Yields the end of that thread's work, if there is one.
+Result<std::future<void>> hold_back_new_timer();
 
 }  // namespace cleanstep::tracker

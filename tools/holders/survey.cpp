@@ -84,7 +84,7 @@ Result<Holders> HolderSurvey::look() {
     const auto is_daemon = [&](pid_t pid) { return holds(pid).value_or(false); };
     if (!daemon_ || !is_daemon(*daemon_)) {
         // Pids are handed out in a cycle, so a daemon is likely to be among the first after the script's.
-        std::ranges::rotate(outsiders, std::ranges::upper_bound(outsiders, group_));
+        std::rotate(outsiders.begin(), std::ranges::upper_bound(outsiders, group_), outsiders.end());
         const auto found = std::ranges::find_if(outsiders, is_daemon);
         daemon_ = found != outsiders.end() ? std::optional(*found) : std::nullopt;
     }
