@@ -8,6 +8,7 @@
 #include "common/recover/timing.h"
 #include "common/sys/file.h"
 #include "common/sys/process.h"
+#include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/node.h"
 #include "tools/cleanstep/print_json.h"
 
@@ -27,6 +28,12 @@ Result<> print_as_json(const Options& options, const std::vector<recover::Notice
                        {"watch", follow_up.watch},
                        {"next_ms", left ? nlohmann::json(*left) : nlohmann::json()},
                        {"retry", follow_up.retry}});
+}
+
+// By hand, slurm.conf or the spool may be on a dead mount, which is better named than waited for.
+Result<int> try_node(const Options& options, Terminal /*terminal*/) {
+    TRY(open_node(options));
+    return 0;
 }
 
 // Watching one that has exited, but is not reaped yet, would start sweep after sweep.
@@ -55,6 +62,7 @@ Result<int> run_sweep(const Options& options) {
         print(to_text(notice));
     };
 
+    TRY(run_bounded(try_node, options));
     // A sweep may be killed at any point, and the next one carries on.
     alarm(static_cast<unsigned>(recover::longest_sweep.count()));
     const Node node = TRY(open_node(options));
