@@ -23,12 +23,11 @@ bool is_slurms_timer(std::string_view reason) {
     return words == "Kill task failed" || words == "Job step not running";
 }
 
-// An older reason is one that Slurm failed to clear, and now stands for some other drain. Appending gives a
-// reason a new time.
+// An older reason is one that Slurm failed to clear, and now stands for some other drain. A newer one may be
+// that of a step without a hook.
 bool was_announced(const slurm::NodeView& node, const state::Custody& custody) {
     return custody.announced_at != 0 && node.reason_time >= custody.looked_at &&
-           (node.reason_time <= custody.announced_at + seconds_to_drain ||
-            own_part_of(node.reason) != node.reason);
+           node.reason_time <= custody.announced_at + seconds_to_drain;
 }
 
 void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custody) {
@@ -59,14 +58,13 @@ void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custo
     custody.looked_at = std::max(custody.looked_at, node.seen_at);
 }
 
-// One that was answered after the look waits for the next, whose picture it belongs to.
+// The others wait for the next look.
 std::vector<const state::FiredTimer*> list_news(std::span<const state::FiredTimer> timers,
-                                                const state::Custody& custody, const Look& look) {
+                                                const state::Custody& custody, int64_t until_ms) {
     std::vector<const state::FiredTimer*> news;
     for (const state::FiredTimer& timer : timers) {
         const bool is_known = std::ranges::count(custody.steps, timer.lease_name) != 0;
-        if (!is_known && timer.sighting && timer.sighting->answered_ms <= look.answered_ms)
-            news.push_back(&timer);
+        if (!is_known && timer.sighting && timer.sighting->answered_ms <= until_ms) news.push_back(&timer);
     }
     std::ranges::sort(news, {}, [](const state::FiredTimer* timer) { return timer->sighting->answered_ms; });
     return news;
@@ -116,18 +114,23 @@ state::Custody observe(state::Custody custody, std::span<const state::FiredTimer
     std::erase_if(custody.steps, [&](const std::string& name) {
         return std::ranges::count(timers, name, &state::FiredTimer::lease_name) == 0;
     });
-    for (const state::FiredTimer* const timer : list_news(timers, custody, look)) {
+    // A look that settles the standing by itself must not wipe out a sighting that may be the newer one.
+    const Holder holder = holder_of(look.node, custody);
+    const bool tells = holder == Holder::nobody || holder == Holder::other;
+    for (const state::FiredTimer* const timer :
+         list_news(timers, custody, tells ? look.asked_ms : look.answered_ms)) {
         const state::Sighting& sighting = *timer->sighting;
-        if (sighting.answered_ms >= custody.told_ms) take_in(sighting.node, sighting.answered_ms, custody);
+        if (sighting.answered_ms >= custody.told_ms && sighting.node.seen_at >= custody.looked_at)
+            take_in(sighting.node, sighting.answered_ms, custody);
         custody.announced_at = std::max(custody.announced_at, sighting.node.seen_at);
         custody.steps.push_back(timer->lease_name);
     }
     if (std::ranges::any_of(timers, &state::FiredTimer::is_blind)) custody.announced_at = 0;
 
     take_in(look.node, look.asked_ms, custody);
-    const Holder holder = holder_of(look.node, custody);
     if (holder == Holder::nobody) custody.reasons.clear();
-    if (holder == Holder::nobody || holder == Holder::other) custody.told_ms = look.asked_ms;
+    if (tells) custody.told_ms = look.asked_ms;
+    if (timers.empty() && holder != Holder::slurms_timer) custody.announced_at = 0;
     return custody;
 }
 

@@ -115,7 +115,8 @@ private:
         if (milliseconds(now_ms() - look.answered_ms) <= oldest_look_to_act_on) return true;
         slurm::NodeView node = TRY(pass_.controller.look());
         node.seen_at = look.node.seen_at;
-        return node == look.node;
+        return node == look.node &&
+               (!script_runs_ || *script_runs_ == TRY(read_script_runs(ledger_.directory())));
     }
 
     Result<> take_in_node(const Look& look) {
@@ -160,6 +161,7 @@ private:
         const Holder holder = holder_of(node, custody_);
         const bool may_return =
             pass_.stage == Stage::clear && (holder == Holder::us || holder == Holder::slurms_timer);
+        if (may_return) script_runs_ = TRY(read_script_runs(ledger_.directory()));
         Proofs proofs = may_return ? TRY(gather_proofs(pass_, incidents_, checked)) : Proofs{};
         return Facts{
             .stage = pass_.stage,
@@ -251,6 +253,7 @@ private:
     std::vector<state::Incident*> incidents_;
     bool is_new_;
     state::Custody& custody_;
+    std::optional<std::vector<state::ScriptRun>> script_runs_;  // as they were before the proofs
 };
 
 }  // namespace

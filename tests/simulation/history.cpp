@@ -1,5 +1,6 @@
 #include "tests/simulation/history.h"
 
+#include "common/recover/standing.h"
 #include "common/recover/sweep.h"
 #include "common/recover/timing.h"
 #include "tests/simulation/controller.h"
@@ -338,6 +339,7 @@ private:
         time_.tell("the hook saw", view ? view->reason + (view->drained ? " (drained)" : "") : "nothing");
         hook.answered = view ? time_.now() : 0;
         timer_of(step).is_hook_running = false;
+        last_sighting_ = time_.now();
         if (view) timer_of(step).sighting = {*view, time_.now()};
         may_stay_out_ = may_stay_out_ || !view;
         wake_warden(100);
@@ -349,6 +351,12 @@ private:
         time_.after(flight(), [this, &step, hook, sent = time_.now()] {
             if (!is_lost()) {
                 if (!step.is_from_before_rollout) write_as(hook, sent);
+                // Its drain passes for that of a step whose hook has just looked.
+                if (step.is_from_before_rollout &&
+                    time_.now() <= last_sighting_ + (recover::seconds_to_drain + 1) * second)
+                    admin_wants_it_out_ = false;
+                // This wipes out why it is down.
+                may_stay_out_ = may_stay_out_ || slurmctld_.view().down;
                 time_.tell("Slurm drains for", step.lease.id());
                 slurmctld_.update(NodeChange::drain, slurmctld_.reason_of_timer(step.lease.job));
                 // A drain that arrives after its sender has died is one that no sweep can wait for.
@@ -382,7 +390,7 @@ private:
         time_.tell(reboots ? "the node reboots" : "slurmd dies");
         node_.slurmd = 0;
         slurmctld_.miss_slurmd(false);
-        if (away > minute) time_.after(minute, [this] { slurmctld_.miss_slurmd(true); });
+        if (away > minute) time_.after(minute, [this] { give_up_on_slurmd(); });
         time_.after(away, [this, reboots] {
             time_.tell("slurmd is back");
             node_.slurmd = 11;
@@ -401,6 +409,13 @@ private:
             end_slurmstepd(step);
             step.has_lease = has_lease;
         }
+    }
+
+    void give_up_on_slurmd() {
+        // Appending gives a reason a new time, so that no hook vouches for it any more.
+        may_stay_out_ =
+            may_stay_out_ || recover::holder_of(slurmctld_.view(), {}) == recover::Holder::slurms_timer;
+        slurmctld_.miss_slurmd(true);
     }
 
     void lose_controller() {
@@ -425,6 +440,7 @@ private:
     Ms retry_ = 0;
     std::vector<pid_t> watched_;
     Reader sweep_reader_;
+    Ms last_sighting_ = 0;
 
     // The truth, which the sweep never sees.
     unsigned admin_acts_ = 0;
