@@ -46,10 +46,17 @@ Result<> remove_step_directory(const Location& step, uid_t job_user) {
     return whole.remove();
 }
 
+// On v2 a live step holds its slurmstepd. An empty one is that of a slurmstepd that was killed before it
+// could take a lease.
+Result<bool> is_in_use(const Tree& tree) {
+    return tree.version() == Version::v1 ? tree.has_children() : tree.is_populated();
+}
+
 Result<> remove_job_if_last(const Location& step, uid_t job_user) {
     const Tree job = TRY(Tree::open(step.parent()));
-    if (TRY(job.has_children())) return {};
-    if (is_v1(step)) TRY(vacate(job, step, job_user));
+    if (TRY(is_in_use(job))) return {};
+    if (!is_v1(step)) return job.remove();
+    TRY(vacate(job, step, job_user));
     return job.remove_if_empty();
 }
 
@@ -62,7 +69,7 @@ Result<> remove_user_if_last(const Location& step) {
 bool is_surely_removed(const Location& step) {
     const auto is_gone_or_in_use = [](const Location& location) {
         const auto tree = Tree::open(location);
-        return tree ? tree->has_children().value_or(false) : tree.error().is_gone();
+        return tree ? is_in_use(*tree).value_or(false) : tree.error().is_gone();
     };
     const auto whole = Tree::open(step);
     return !whole && whole.error().is_gone() && is_gone_or_in_use(step.parent()) &&

@@ -141,3 +141,12 @@ kill_step_as_it_ends() {
     kill_step_as_it_ends stock
     assert_contains "$(node_reason)" 'Kill task failed'
 }
+
+@test "the cgroup of a slurmstepd that was killed before it took a lease goes with its job" {
+    needs_cgroup v2
+    cluster_start
+    job=$(idle_job)
+    mkdir -p "$(step_cgroup "$job" batch)"/../step_0/{slurm,user}
+    scancel "$job"
+    assert_clean
+}
