@@ -20,13 +20,20 @@ constexpr size_t kept_reasons = 4;
 
 // "/data (nfs4 filer:/vol) blocks python3, job 812 and 2 more jobs, 1 more cause"
 std::string describe_causes(std::span<state::Incident* const> incidents) {
+    // Such a step often only waits for another, as the first process of a pid namespace does.
+    const auto is_explained = [](const state::Incident* incident) {
+        return !incident->summary.starts_with("cause unknown");
+    };
     std::set<uint32_t> jobs;
     std::set<std::string> causes;
     for (const state::Incident* const incident : incidents) {
         jobs.insert(incident->lease.job);
-        causes.insert(incident->summary.substr(0, incident->summary.find(" blocks ")));
+        if (is_explained(incident))
+            causes.insert(incident->summary.substr(0, incident->summary.find(" blocks ")));
     }
-    std::string words = sys::format("{}, job {}", incidents.front()->summary, incidents.front()->lease.job);
+    const state::Incident& named =
+        causes.empty() ? *incidents.front() : **std::ranges::find_if(incidents, is_explained);
+    std::string words = sys::format("{}, job {}", named.summary, named.lease.job);
     if (jobs.size() > 1) words += " and " + sys::counted(jobs.size() - 1, "more job");
     if (causes.size() > 1) words += ", " + sys::counted(causes.size() - 1, "more cause");
     return words;

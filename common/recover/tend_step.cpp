@@ -22,6 +22,11 @@ bool has_come(std::optional<sys::Deadline> time) {
     return time && sys::has_passed(*time);
 }
 
+// Tasks are free to outlive SIGTERM.
+bool is_late(const state::Lease& lease) {
+    return lease.phase != Phase::running && has_come(attention_time(lease));
+}
+
 class Step {
 public:
     Step(Pass& pass, const FoundStep& found)
@@ -45,8 +50,8 @@ public:
                 return report_stuck(Trouble::unkillable, remains.pids);
             }
         }
-        // Slurm holds SIGKILL back while a task dumps core, but starts its timer.
-        if (lease_.phase == Phase::running && has_timer_fired_) {
+        // Slurm holds SIGKILL back while a task dumps core.
+        if (lease_.phase == Phase::running && is_overdue()) {
             const std::vector<pid_t> dumping = keep_dumping_core(TRY(find_remains(lease_)).pids);
             if (!dumping.empty()) return report_stuck(Trouble::unkillable, dumping);
         }
@@ -96,7 +101,7 @@ private:
     // A slow start or teardown is healthy, and costs the controller nothing.
     Result<> tend_manager() {
         const bool is_known_to_be_late = is_stuck(incident_) || has_timer_fired_;
-        if (!is_known_to_be_late && !has_come(attention_time(lease_))) return {};
+        if (!is_known_to_be_late && !is_late(lease_)) return {};
         pass_.follow_up.again_within(std::max<Duration>(timeout_of(lease_) / 2, 1s));
         if (!is_manager_blocked()) return {};
         if (!is_known_to_be_late && !TRY(pass_.controller.has_job_ended(lease_.job))) return {};
@@ -168,8 +173,8 @@ private:
 
 bool may_have_blocked_manager(const Pass& pass, const FoundStep& step) {
     if (step.incident != nullptr && step.incident->trouble == Trouble::blocked_manager) return true;
-    return step.tenure == Tenure::held && (is_stuck(step.incident) || pass.has_timer_fired(step.lease) ||
-                                           has_come(attention_time(step.lease)));
+    return step.tenure == Tenure::held &&
+           (is_stuck(step.incident) || pass.has_timer_fired(step.lease) || is_late(step.lease));
 }
 
 Result<> tend_step(Pass& pass, const FoundStep& found) {

@@ -13,8 +13,7 @@ Duration timeout_of(const state::Lease& lease) {
 }
 
 std::optional<sys::Deadline> attention_time(const state::Lease& lease) {
-    // The first release gave a running step a deadline at SIGTERM, which its tasks are free to outlive.
-    if (!lease.deadline || lease.phase == state::Phase::running) return std::nullopt;
+    if (!lease.deadline) return std::nullopt;
     return *lease.deadline + (lease.phase == state::Phase::killing ? 1s + from_hook_to_drain : 0s);
 }
 

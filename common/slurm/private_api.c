@@ -130,6 +130,10 @@ void cs_set_unkillable_program(const char* path) {
     slurm_conf.unkillable_program = xstrdup(path);
 }
 
+unsigned cs_kill_wait(void) {
+    return slurm_conf.kill_wait;
+}
+
 unsigned cs_unkillable_timeout(void) {
     return slurm_conf.unkillable_timeout;
 }

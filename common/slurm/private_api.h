@@ -57,6 +57,7 @@ const char* cs_cgroup_plugin(void);
 const char* cs_cgroup_mountpoint(void);  // never NULL
 bool cs_tracks_with_cgroups(void);
 const char* cs_unkillable_program(void);
+unsigned cs_kill_wait(void);
 unsigned cs_unkillable_timeout(void);
 bool cs_signals_children(void);
 

@@ -119,6 +119,16 @@ void StepLease::advance(state::Phase phase) {
     if (const auto updated = held_->update(lease_); !updated) slurm::log_error("{}", updated.error().message);
 }
 
+void StepLease::expect_kill() {
+    const std::lock_guard lock(mutex_);
+    if (!held_ || lease_.phase != state::Phase::running) return;
+    // slurmd waits at least 5 s between SIGTERM and SIGKILL.
+    lease_.phase_began = sys::Clock::now();
+    lease_.deadline =
+        lease_.phase_began + std::chrono::seconds(std::max(cs_kill_wait(), 5U) + cs_unkillable_timeout());
+    if (const auto updated = held_->update(lease_); !updated) slurm::log_error("{}", updated.error().message);
+}
+
 Result<> StepLease::remove() {
     const std::lock_guard lock(mutex_);
     if (held_) TRY(held_->remove());

@@ -27,6 +27,10 @@ public:
     // Phases only move forward.
     void advance(state::Phase phase);
 
+    // After SIGTERM. While a task dumps core Slurm holds SIGKILL back, and 26.05 starts no timer, so the
+    // warden must look in by then. If nothing is dumping, the deadline passes without effect.
+    void expect_kill();
+
     // Removes the lease of a step that has left nothing behind.
     Result<> remove();
 

@@ -104,6 +104,7 @@ Result<> StepTracker::add(pid_t pid) {
 }
 
 Result<> StepTracker::signal(int number) {
+    if (number == SIGTERM) lease_->expect_kill();
     if (number == SIGKILL) {
         Result<> outcome = kill();
         const bool scripts_too =

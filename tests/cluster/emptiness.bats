@@ -43,7 +43,7 @@ is_explained_somehow() { reason_has "fuse mount blocks get_stuck, job " "$1" && 
     release
     wait_until timeline_has "its processes are gone"
     wait_until reason_has "cleared, but stays drained: "
-    holds_for 2 eval 'cleanstep sweep && node_is drained'
+    holds_for 2 eval 'cleanstep sweep && assert_contains "$(listed %T)" drain'
 }
 
 @test "a stuck process without a lease keeps the node out until it ends" {

@@ -117,7 +117,11 @@ int cgroup_g_initialize(int /*controller*/) {
     return serve("cgroup_g_initialize", initialize);
 }
 
+// One process plays many slurmstepds here, each of which would begin with the site's settings.
+void mock_forget_hook();
+
 int cgroup_g_step_create(int /*controller*/, mock_step* /*record*/) {
+    mock_forget_hook();
     return serve("cgroup_g_step_create", create_step);
 }
 

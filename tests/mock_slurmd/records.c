@@ -55,3 +55,7 @@ slurm_conf_t* slurm_conf_lock(void) {
 }
 
 void slurm_conf_unlock(void) {}
+
+void mock_forget_hook(void) {
+    xfree(slurm_conf.unkillable_program);
+}

@@ -157,11 +157,11 @@ TEST(Samples, LeasesOfBothFormatsOpenAndKeepTheirNames) {
     EXPECT_EQ(to_text(second), sample("lease-format-2"));
 }
 
-TEST(Timing, ARunningStepIsNeverLate) {
+TEST(Timing, AKilledStepIsLookedAtAfterSlurmsDrain) {
     state::Lease lease = must(state::parse_lease(sample("lease-format-1")));
     EXPECT_GT(recover::attention_time(lease), lease.deadline);
     lease.phase = state::Phase::running;
-    EXPECT_EQ(recover::attention_time(lease), std::nullopt);
+    EXPECT_EQ(recover::attention_time(lease), lease.deadline);
 }
 
 }  // namespace
