@@ -229,7 +229,7 @@ ISOLATED_TEST(Lease, FollowsTheStepThroughItsPhases) {
     stepd.signal(SIGUSR1);
     EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, false}));
     stepd.signal(SIGTERM);
-    EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, false}));
+    EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::running, true, true}));
     stepd.signal(SIGKILL);
     EXPECT_EQ(lease_state(stepd.step), (LeaseState{Phase::killing, true, true}));
     stepd.wait();
