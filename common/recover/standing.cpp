@@ -120,7 +120,10 @@ state::Custody observe(state::Custody custody, std::span<const state::FiredTimer
     for (const state::FiredTimer* const timer :
          list_news(timers, custody, tells ? look.asked_ms : look.answered_ms)) {
         const state::Sighting& sighting = *timer->sighting;
-        if (sighting.answered_ms >= custody.told_ms && sighting.node.seen_at >= custody.looked_at)
+        // A slow answer can show a reason of Slurm's that the sweep has replaced since.
+        const bool is_outdated = sighting.node.seen_at < custody.looked_at &&
+                                 holder_of(sighting.node, custody) == Holder::slurms_timer;
+        if (sighting.answered_ms >= custody.told_ms && !is_outdated)
             take_in(sighting.node, sighting.answered_ms, custody);
         custody.announced_at = std::max(custody.announced_at, sighting.node.seen_at);
         custody.steps.push_back(timer->lease_name);

@@ -49,12 +49,25 @@ uint64_t mock_container_of(const struct mock_step* step) {
     return ((const stepd_step_rec_t*)step)->cont_id;
 }
 
+static pthread_mutex_t configuration_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_configuration(void) {
+    pthread_mutex_lock(&configuration_mutex);
+}
+
 // Slurm's own would first wait a minute for a slurm.conf.
 slurm_conf_t* slurm_conf_lock(void) {
+    lock_configuration();
     return &slurm_conf;
 }
 
-void slurm_conf_unlock(void) {}
+void slurm_conf_unlock(void) {
+    pthread_mutex_unlock(&configuration_mutex);
+}
+
+__attribute__((constructor)) static void keep_lock_out_of_children(void) {
+    pthread_atfork(lock_configuration, slurm_conf_unlock, slurm_conf_unlock);
+}
 
 void mock_forget_hook(void) {
     xfree(slurm_conf.unkillable_program);
