@@ -58,6 +58,14 @@ void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custo
     custody.looked_at = std::max(custody.looked_at, node.seen_at);
 }
 
+// A slow answer can show the node as it was before a later reading. Within one second their order is unknown,
+// and the drain counts.
+bool is_outdated(const slurm::NodeView& node, const state::Custody& custody) {
+    const Holder holder = holder_of(node, custody);
+    if (holder == Holder::slurms_timer) return node.seen_at < custody.looked_at;
+    return holder == Holder::nobody && !custody.other_reason.empty() && node.seen_at <= custody.looked_at;
+}
+
 // The others wait for the next look.
 std::vector<const state::FiredTimer*> list_news(std::span<const state::FiredTimer> timers,
                                                 const state::Custody& custody, int64_t until_ms) {
@@ -120,10 +128,7 @@ state::Custody observe(state::Custody custody, std::span<const state::FiredTimer
     for (const state::FiredTimer* const timer :
          list_news(timers, custody, tells ? look.asked_ms : look.answered_ms)) {
         const state::Sighting& sighting = *timer->sighting;
-        // A slow answer can show a reason of Slurm's that the sweep has replaced since.
-        const bool is_outdated = sighting.node.seen_at < custody.looked_at &&
-                                 holder_of(sighting.node, custody) == Holder::slurms_timer;
-        if (sighting.answered_ms >= custody.told_ms && !is_outdated)
+        if (sighting.answered_ms >= custody.told_ms && !is_outdated(sighting.node, custody))
             take_in(sighting.node, sighting.answered_ms, custody);
         custody.announced_at = std::max(custody.announced_at, sighting.node.seen_at);
         custody.steps.push_back(timer->lease_name);

@@ -103,7 +103,8 @@ private:
         return is_lost() ? fail(EIO, "the reply was lost") : Result<>{};
     }
 
-    slurm::NodeView read_as(Reader& reader) const {
+    slurm::NodeView read_as(Reader& reader) {
+        last_reading_ = time_.now();
         reader.admin_acts_seen = admin_acts_;
         return slurmctld_.view();
     }
@@ -374,6 +375,8 @@ private:
     void act_as_admin() {
         if (!slurmctld_.is_up) return;
         ++admin_acts_;
+        // Readings within one second cannot be put in order, and the one that shows a drain counts.
+        may_stay_out_ = may_stay_out_ || (admin_wants_it_out_ && time_.now() - last_reading_ <= second);
         const Ms choice = time_.between(0, 5);
         admin_wants_it_out_ = choice < 4;
         time_.tell("an admin", admin_wants_it_out_ ? "takes the node out" : "resumes the node");
@@ -441,6 +444,7 @@ private:
     std::vector<pid_t> watched_;
     Reader sweep_reader_;
     Ms last_sighting_ = 0;
+    Ms last_reading_ = 0;
 
     // The truth, which the sweep never sees.
     unsigned admin_acts_ = 0;
