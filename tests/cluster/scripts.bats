@@ -41,12 +41,7 @@ assert_policy_for_both() {
     assert_policy prolog "$1"
     touch end
     assert_policy epilog "$1"
-    if grep -qx ProctrackType=proctrack/cgroup /etc/slurm/slurm.conf; then
-        # Slurm's own tracker leaves a cgroup that is busy when it first tries.
-        assert_not_drained
-    else
-        assert_clean
-    fi
+    assert_clean
     assert_still_writes epilog
     # With RunInJob, what a prolog started may have ended with the job.
     cat {idle,daemon,bare-daemon}.*.pid | xargs kill || true
