@@ -16,6 +16,7 @@ libcommon_a_SOURCES += \
 	common/slurm/in_force.h \
 	common/slurm/log.cpp \
 	common/slurm/log.h \
+	common/slurm/own_reaper.h \
 	common/slurm/prep_api.c \
 	common/slurm/prep_api.h \
 	common/slurm/private_api.c \

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <unistd.h>
-
-#include <optional>
 #include <string_view>
 
-#include "common/sys/proc.h"
-
-// What the plugins and the programs in libexec agree on.
+// What the plugins and the programs in libexec agree on. The reaper includes it, so it must not bring in
+// libstdc++, which would double the memory of each one.
 namespace cleanstep::slurm {
 
 inline constexpr const char* reaper_name = "cleanstep-reaper";
@@ -28,12 +24,5 @@ inline constexpr const char* reply_pipe_variable = "CLEANSTEP_REPLY_PIPE";
 inline constexpr std::string_view holders_info = "info: ";
 inline constexpr std::string_view holders_error = "error: ";
 inline constexpr std::string_view holders_release = "release: ";
-
-// For slurmstepd, whose parent is otherwise init. The kernel keeps 15 bytes of a name.
-inline std::optional<pid_t> find_own_reaper() {
-    const pid_t parent = getppid();
-    const bool is_reaper = sys::read_name(parent).value_or("") == std::string_view(reaper_name).substr(0, 15);
-    return is_reaper ? std::optional(parent) : std::nullopt;
-}
 
 }  // namespace cleanstep::slurm

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "common/cgroup/kill.h"
-#include "common/slurm/reaper.h"
+#include "common/slurm/own_reaper.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {

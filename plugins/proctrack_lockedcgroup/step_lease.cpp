@@ -6,7 +6,7 @@
 #include <ctime>
 
 #include "common/slurm/log.h"
-#include "common/slurm/reaper.h"
+#include "common/slurm/own_reaper.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {

@@ -9,7 +9,7 @@
 #include "common/cgroup/dying.h"
 #include "common/cgroup/kill.h"
 #include "common/slurm/log.h"
-#include "common/slurm/reaper.h"
+#include "common/slurm/own_reaper.h"
 #include "common/sys/proc.h"
 #include "plugins/proctrack_lockedcgroup/script_leftovers.h"
 #include "plugins/proctrack_lockedcgroup/timer_handover.h"

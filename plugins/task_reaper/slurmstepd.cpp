@@ -3,8 +3,8 @@
 #include "common/cgroup/location.h"
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
+#include "common/slurm/own_reaper.h"
 #include "common/slurm/prep_api.h"
-#include "common/slurm/reaper.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::reaper {

@@ -19,13 +19,14 @@ teardown() {
 context_switches() { grep ctxt_switches "/proc/$1/status"; }
 has_slept_since() { assert_equal "$(context_switches "$1")" "$2"; }
 
-@test "it holds no descriptor, is in no job's cgroup, never wakes while a job just runs, and ends with its step" {
+@test "it holds no descriptor, loads only the C library, is in no job's cgroup, never wakes while a job just runs, and ends with its step" {
     slurm_conf PrologFlags=Contain
     cluster_start
     job=$(idle_job)
     for step in extern batch; do
         reaper=$(reaper_of "$job.$step")
         prints_nothing ls "/proc/$reaper/fd"
+        assert_equal "$(grep -oP '/\Klib[^/]*\.so' "/proc/$reaper/maps" | sort -u)" libc.so
         [[ $CLUSTER_CGROUP == v1 ]] || [[ $(cgroup_of "$reaper") == *slurmstepd.scope/system ]]
         [[ $(cgroup_of "$reaper") != */job_* ]]
     done
