@@ -45,6 +45,7 @@ void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custo
             custody.standing = Standing::in_service;
             custody.other_reason.clear();
             custody.in_service_ms = time_ms;
+            custody.in_service_at = std::max(custody.in_service_at, node.seen_at);
             break;
         case Holder::other:
             custody.standing = node.failed ? Standing::failed_by_other : Standing::drained_by_other;
@@ -62,7 +63,15 @@ void take_in(const slurm::NodeView& node, int64_t time_ms, state::Custody& custo
 // and the drain counts.
 bool is_outdated(const slurm::NodeView& node, const state::Custody& custody) {
     const Holder holder = holder_of(node, custody);
-    if (holder == Holder::slurms_timer) return node.seen_at < custody.looked_at;
+    if (holder == Holder::slurms_timer) {
+        // Only a node in service can keep an old reason for a later drain.
+        const bool was_replaced =
+            node.reason_time < custody.looked_at && custody.in_service_at < custody.looked_at;
+        return node.seen_at < custody.looked_at || (node.seen_at == custody.looked_at && was_replaced);
+    }
+    // Someone has resumed the node since.
+    if (holder == Holder::other && node.seen_at < custody.in_service_at) return true;
+    if (holder == Holder::other) return node.seen_at == custody.in_service_at && looks_like_ours(node.reason);
     return holder == Holder::nobody && !custody.other_reason.empty() && node.seen_at <= custody.looked_at;
 }
 

@@ -30,6 +30,7 @@ struct Custody {
     int64_t announced_at = 0;          // the last reading by a hook; 0 if a drain may have come without one
     int64_t told_ms = 0;               // the sweep's last reading that settled `standing` by itself
     int64_t in_service_ms = 0;         // from then on, Slurm may have hidden a script's failure
+    int64_t in_service_at = 0;         // the latest reading that showed the node in service
     bool is_down_for_silence = false;
     uint32_t failed_checks = 0;
     int64_t check_due_ms = 0;
