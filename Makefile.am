@@ -5,7 +5,7 @@ AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DFMT_HEADER_ONLY \
 	-DCLEANSTEP_BINDIR='"$(bindir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
 	-DCLEANSTEP_LIBEXECDIR='"$(pkglibexecdir)"' -DCLEANSTEP_PREPDIR='"$(prepdir)"' \
 	-DSLURM_PLUGINDIR='"$(SLURM_OWN_PLUGINDIR)"' \
-	$(SLURM_CPPFLAGS) $(FMT_CFLAGS) $(JSON_CFLAGS) $(CLI11_CFLAGS) $(HWLOC_CFLAGS) $(LIBCGROUP_CFLAGS)
+	$(SLURM_CPPFLAGS) $(FMT_CFLAGS) $(JSON_CFLAGS) $(CLI11_CFLAGS) $(HWLOC_CFLAGS) $(DW_CFLAGS) $(LIBCGROUP_CFLAGS)
 AM_CXXFLAGS = -std=c++20 $(warnings) $(code_generation)
 # Only C files see Slurm's private headers, which are not valid C++.
 AM_CFLAGS = -std=gnu11 $(warnings) $(code_generation) -isystem $(SLURM_SOURCE)
@@ -58,7 +58,7 @@ endif
 fixtures: $(fixtures)
 
 # For scripts/lint. A test that needs further definitions to parse adds them to tidy_cppflags.
-tidy = clang-tidy --quiet $< -- $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
+tidy = clang-tidy-22 --quiet $< -- $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
 %.cpp.tidy: %.cpp
 	$(tidy) -std=c++20
 %.c.tidy: %.c

@@ -32,6 +32,13 @@ groups:
         annotations:
           summary: "A prolog or epilog on {{ $labels.node }} has been held for 15 minutes: see cleanstep status"
 
+      - alert: CleanstepJobWaits
+        expr: time() - cleanstep_oldest_slow_timestamp_seconds > 900
+        labels:
+          severity: warning
+        annotations:
+          summary: "A job on {{ $labels.node }} has waited 15 minutes for a script or slurmstepd: see cleanstep status"
+
       - alert: CleanstepNeedsRepair
         expr: cleanstep_damaged_files + cleanstep_settings_problems + cleanstep_spool_full > 0
         for: 15m

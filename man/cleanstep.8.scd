@@ -22,12 +22,12 @@ on this node. Those records are root's, so all but *check* need root.
 	with the line to write instead. It needs no running Slurm.
 
 *status*
-	Shows the node's steps, held prologs and epilogs, and the settings in
-	force.
+	Shows the node's steps, what is slow, held prologs and epilogs, and the
+	settings in force.
 
 *incidents* [_job_]
-	Lists the times that a process would not die. With a job id, reports what
-	that job's processes were stuck on.
+	Lists the times that a step or script would not end. With a job id, reports
+	what that job's processes were stuck on, or are waiting for.
 
 *sweep*
 	Cleans up after stuck or abandoned steps, and drains or undrains the node

@@ -47,6 +47,12 @@ applies the default *ScriptIdleGrace* nor undrains its node.
 	*HealthCheckProgram* if that is LBNL NHC. With any other, the node stays
 	drained until this is set.
 
+*RebootAfter*=_seconds_
+	How long something may stay stuck in the kernel before Slurm is asked to
+	reboot the node, once its other jobs have ended. That is never done for a
+	network file system, or over someone else's drain. It needs *RebootProgram*
+	in slurm.conf. The default is 0, for never.
+
 *IgnoreRules*=_id_[,_id_...]
 	The rules that the guard and *cleanstep check* pass over. Several such
 	lines add up. The default is none.

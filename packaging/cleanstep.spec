@@ -26,6 +26,7 @@ BuildRequires:  cmake(tl-expected)
 BuildRequires:  pkgconfig(CLI11)
 BuildRequires:  pkgconfig(fmt) >= 8
 BuildRequires:  pkgconfig(hwloc) >= 2
+BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(nlohmann_json)
 %if %{with libcgroup}
 BuildRequires:  pkgconfig(libcgroup)

@@ -99,6 +99,10 @@ Thread classify(const Evidence& evidence) {
     thread.stack = evidence.stack;
     thread.system_call = evidence.system_call;
     if (evidence.targets.size() == 1) thread.file = evidence.targets.front().file;
+    if (evidence.waits_for_lock()) {
+        thread.cause = Cause::lock;
+        return thread;
+    }
 
     const Subsystem* waiting = waiting_subsystem(evidence.frames());
     if (waiting == nullptr || is_file_system(waiting->cause)) waiting = locate(evidence, waiting, thread);

@@ -19,6 +19,11 @@ struct Evidence {
 
     // The stack, or failing that the wait channel as a stack of one frame.
     [[nodiscard]] Stack frames() const;
+
+    // On any file system, such a wait is for another process.
+    [[nodiscard]] bool waits_for_lock() const {
+        return status.state == 'S' && (system_call == "flock" || system_call == "fcntl");
+    }
 };
 
 // Names a mount only if the thread asked for a file on it, and its stack does not say otherwise.

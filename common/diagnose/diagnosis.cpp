@@ -6,9 +6,22 @@
 namespace cleanstep::diagnose {
 namespace {
 
-constexpr std::array<std::string_view, 10> cause_names{
-    "network_file_system", "fuse",   "gpu_driver", "network_driver", "local_file_system",
-    "core_dump",           "traced", "frozen",     "freeing_memory", "unknown",
+constexpr std::array<std::string_view, 15> cause_names{
+    "network_file_system",
+    "fuse",
+    "gpu_driver",
+    "network_driver",
+    "local_file_system",
+    "core_dump",
+    "traced",
+    "frozen",
+    "freeing_memory",
+    "lock",
+    "stopped",
+    "deadlock",
+    "plugin",
+    "slurm",
+    "unknown",
 };
 static_assert(cause_names.size() == static_cast<size_t>(Cause::unknown) + 1);
 

@@ -22,8 +22,18 @@ enum class Cause {
     traced,
     frozen,
     freeing_memory,
+    lock,  // on a file
+    // Of a slurmstepd that the kernel does not hold.
+    stopped,
+    deadlock,
+    plugin,
+    slurm,
     unknown,
 };
+
+constexpr bool is_mount_or_device(Cause cause) {
+    return cause <= Cause::local_file_system;
+}
 
 std::string_view name_of(Cause cause);
 std::optional<Cause> cause_named(std::string_view name);
@@ -51,10 +61,11 @@ struct Thread {
     std::vector<Mount> candidates;
     Cause cause = Cause::unknown;
     std::string subsystem;  // "nfs", "nvidia": what the stack shows even if no mount can be named
+    std::vector<std::string> user_stack;  // of a slow slurmstepd, innermost first: "function [file]"
 
     [[nodiscard]] bool waits_like(const Thread& other) const {
         return state == other.state && wait_channel == other.wait_channel && stack == other.stack &&
-               mount == other.mount;
+               mount == other.mount && user_stack == other.user_stack;
     }
 
     bool operator==(const Thread&) const = default;

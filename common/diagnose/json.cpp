@@ -19,6 +19,19 @@ const Json::array_t& array_at(const Json& object, const char* key) {
     return object.at(key).get_ref<const Json::array_t&>();
 }
 
+Json stack_to_json(const std::vector<std::string>& stack) {
+    Json frames = Json::array();
+    for (const std::string& frame : stack) frames.push_back(printable(frame));
+    return frames;
+}
+
+std::vector<std::string> stack_at(const Json& object, const char* key) {
+    std::vector<std::string> stack;
+    for (const Json& frame : array_at(object, key))
+        stack.push_back(from_printable(frame.get_ref<const std::string&>()));
+    return stack;
+}
+
 Json mount_to_json(const Mount& mount) {
     return {{"point", printable(mount.point)},
             {"type", printable(mount.type)},
@@ -32,15 +45,14 @@ Mount mount_from_json(const Json& json) {
 }  // namespace
 
 void to_json(Json& json, const Thread& thread) {
-    Json stack = Json::array();
-    for (const std::string& frame : thread.stack) stack.push_back(printable(frame));
     Json candidates = Json::array();
     for (const Mount& mount : thread.candidates) candidates.push_back(mount_to_json(mount));
     json = {{"id", thread.id},
             {"count", thread.count},
             {"state", printable({&thread.state, 1})},
             {"wait_channel", printable(thread.wait_channel)},
-            {"stack", std::move(stack)},
+            {"stack", stack_to_json(thread.stack)},
+            {"user_stack", stack_to_json(thread.user_stack)},
             {"system_call", printable(thread.system_call)},
             {"file", printable(thread.file)},
             {"mount", thread.mount ? mount_to_json(*thread.mount) : Json()},
@@ -55,9 +67,8 @@ void from_json(const Json& json, Thread& thread) {
     json.at("count").get_to(thread.count);
     thread.state = (text_at(json, "state") + '?').front();
     thread.wait_channel = text_at(json, "wait_channel");
-    for (const Json& frame : array_at(json, "stack")) {
-        thread.stack.push_back(from_printable(frame.get_ref<const std::string&>()));
-    }
+    thread.stack = stack_at(json, "stack");
+    if (json.contains("user_stack")) thread.user_stack = stack_at(json, "user_stack");
     thread.system_call = text_at(json, "system_call");
     thread.file = text_at(json, "file");
     if (!json.at("mount").is_null()) thread.mount = mount_from_json(json.at("mount"));

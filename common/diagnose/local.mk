@@ -13,6 +13,8 @@ libcommon_a_SOURCES += \
 	common/diagnose/path_walk.h \
 	common/diagnose/probe.cpp \
 	common/diagnose/probe.h \
+	common/diagnose/slurmstepd.cpp \
+	common/diagnose/slurmstepd.h \
 	common/diagnose/stack.cpp \
 	common/diagnose/stack.h \
 	common/diagnose/summary.cpp \
@@ -22,4 +24,6 @@ libcommon_a_SOURCES += \
 	common/diagnose/system_call.cpp \
 	common/diagnose/system_call.h \
 	common/diagnose/task_status.cpp \
-	common/diagnose/task_status.h
+	common/diagnose/task_status.h \
+	common/diagnose/user_stack.cpp \
+	common/diagnose/user_stack.h

@@ -29,8 +29,11 @@ std::optional<MountEntry> parse_line(std::string_view line) {
     const auto parent = sys::parse_number<int>(head[1]);
     if (!id || !parent) return std::nullopt;
     const std::string_view source = tail.size() > 2 ? tail[1] : "";  // it can be empty
-    return MountEntry{
-        *id, *parent, std::string(head[2]), {unescape(head[4]), unescape(tail[0]), unescape(source)}};
+    return MountEntry{*id,
+                      *parent,
+                      std::string(head[2]),
+                      {unescape(head[4]), unescape(tail[0]), unescape(source)},
+                      head.size() > 6};
 }
 
 // Follows mounts stacked on one point to the uppermost. Going by parents passes over hidden mounts.

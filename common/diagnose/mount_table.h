@@ -9,6 +9,11 @@ struct MountEntry {
     int parent = 0;
     std::string device;  // "0:52"; the same for every bind mount of one file system
     Mount mount;
+    bool is_propagated = false;  // it may have been made in another namespace
+
+    [[nodiscard]] bool is_on_fuse_connection(uint32_t connection) const {
+        return mount.type.starts_with("fuse") && device == "0:" + std::to_string(connection);
+    }
 
     bool operator==(const MountEntry&) const = default;
 };

@@ -115,7 +115,9 @@ void probe(pid_t pid, Evidence evidence, const std::function<void(const Evidence
         blocked && is_in_its_system_call(evidence.stack) ? interpret(*blocked) : SystemCall{};
     evidence.system_call = call.name;
     report(evidence);
-    if (evidence.status.state != 'D' && waiting_subsystem(evidence.frames()) == nullptr) return;
+    if (evidence.status.state != 'D' && waiting_subsystem(evidence.frames()) == nullptr &&
+        !evidence.waits_for_lock())
+        return;
 
     // This waits for a mount or unmount in progress.
     evidence.mounts = parse_mount_table(task.read("mountinfo"));

@@ -69,6 +69,19 @@ bool belongs_to(std::string_view frame, const Subsystem& subsystem) {
     return lists(subsystem.modules, module_of(frame)) || starts_with_any(frame, subsystem.prefixes);
 }
 
+bool is_in_c_library(const std::string& frame) {
+    return starts_with_any(module_of(frame), "libc. libc- libpthread ld- [vdso");
+}
+
+// The tracker stands in for a part of Slurm.
+bool is_in_slurm(const std::string& frame) {
+    return starts_with_any(module_of(frame), "slurmstepd libslurm proctrack_lockedcgroup");
+}
+
+Frame split_frame(const std::string& frame) {
+    return {frame.starts_with("0x") ? "" : frame.substr(0, frame.find(" [")), std::string(module_of(frame))};
+}
+
 }  // namespace
 
 Stack parse_stack(std::string_view text) {
@@ -114,6 +127,16 @@ bool is_safe_to_read(const Mount& mount, const Stack& stack) {
            std::ranges::none_of(stack, [&](const std::string& frame) { return belongs_to(frame, *owner); });
 }
 
+bool is_remote(const Mount& mount) {
+    constexpr std::string_view fuse_clients =
+        "fuse.sshfs fuse.glusterfs fuse.ceph fuse.ceph-fuse fuse.daos fuse.mfs fuse.juicefs fuse.s3fs "
+        "fuse.gcsfuse "
+        "fuse.rclone fuse.quobyte fuse.eos cvmfs2 mountpoint-s3 blobfuse2 virtiofs";
+    const Subsystem* const owner = subsystem_of(mount);
+    return (owner != nullptr && owner->cause == network_file_system) || lists(fuse_clients, mount.type) ||
+           lists(fuse_clients, mount.source);
+}
+
 bool is_writing_core(const Stack& stack) {
     return has_frame(stack, core_writers);
 }
@@ -125,6 +148,25 @@ bool is_in_its_system_call(const Stack& stack) {
 
 bool waits_for_its_arguments(const Stack& stack) {
     return !has_frame(stack, "handle_mm_fault filp_close filp_flush __fput begin_new_exec try_to_free_");
+}
+
+std::optional<Frame> find_plugin_call(const Stack& user_stack) {
+    const auto found = std::find_if(user_stack.rbegin(), user_stack.rend(), [](const std::string& frame) {
+        return !is_in_c_library(frame) && !is_in_slurm(frame);
+    });
+    return found == user_stack.rend() ? std::nullopt : std::optional(split_frame(*found));
+}
+
+std::optional<Frame> find_slurm_call(const Stack& user_stack) {
+    const auto found = std::ranges::find_if(user_stack, [](const std::string& frame) {
+        return starts_with_any(module_of(frame), "slurmstepd libslurm") && !frame.starts_with("0x");
+    });
+    return found == user_stack.end() ? std::nullopt : std::optional(split_frame(*found));
+}
+
+bool was_started_by_slurm(const Stack& user_stack) {
+    const auto outermost = std::find_if_not(user_stack.rbegin(), user_stack.rend(), is_in_c_library);
+    return outermost != user_stack.rend() && is_in_slurm(*outermost);
 }
 
 }  // namespace cleanstep::diagnose

@@ -4,7 +4,7 @@
 
 #include "common/diagnose/diagnosis.h"
 
-// What a kernel stack says.
+// What a stack says. It is the kernel's, but for the last three functions.
 namespace cleanstep::diagnose {
 
 using Stack = std::vector<std::string>;
@@ -32,6 +32,9 @@ const Subsystem* subsystem_of(const Mount& mount);
 // Whether a link on this mount can be read without waiting for a server or for anything in the stack.
 bool is_safe_to_read(const Mount& mount, const Stack& stack);
 
+// Whether a server on another machine stands behind it, which covers some FUSE mounts too.
+bool is_remote(const Mount& mount);
+
 bool is_writing_core(const Stack& stack);
 
 // False if /proc/PID/syscall shows a call that is over, or a 32-bit one, whose numbers differ.
@@ -39,5 +42,18 @@ bool is_in_its_system_call(const Stack& stack);
 
 // False if the call has strayed to other files than those it was given, as in a page fault.
 bool waits_for_its_arguments(const Stack& stack);
+
+struct Frame {
+    std::string function;  // empty if the file has no name for it
+    std::string file;
+};
+
+// Where slurmstepd has called into a plugin, such as a SPANK hook.
+std::optional<Frame> find_plugin_call(const Stack& user_stack);
+
+// The innermost function of Slurm's own that has a name.
+std::optional<Frame> find_slurm_call(const Stack& user_stack);
+
+bool was_started_by_slurm(const Stack& user_stack);
 
 }  // namespace cleanstep::diagnose

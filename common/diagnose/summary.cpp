@@ -1,5 +1,6 @@
 #include "common/diagnose/summary.h"
 
+#include "common/diagnose/stack.h"
 #include "common/sys/text.h"
 
 namespace cleanstep::diagnose {
@@ -30,6 +31,15 @@ std::string culprit(const Thread& thread) {
            in_words(capped(mount.point, 60), capped(mount.type, 24), capped(mount.source, 48));
 }
 
+std::string place_in_slurmstepd(const Thread& thread) {
+    if (const auto call = find_plugin_call(thread.user_stack)) {
+        return sys::format("the plugin {}{}", capped(call->file, 60),
+                           call->function.empty() ? "" : sys::format(" ({})", capped(call->function, 48)));
+    }
+    const auto call = find_slurm_call(thread.user_stack);
+    return call ? capped(call->function, 48) : "Slurm";
+}
+
 }  // namespace
 
 std::string summarize(std::span<const Diagnosis> diagnoses) {
@@ -55,6 +65,17 @@ std::string summarize(std::span<const Diagnosis> diagnoses) {
             return sys::format("a frozen cgroup holds {}", name);
         case Cause::freeing_memory:
             return sys::format("freeing memory holds {}", name);
+        case Cause::lock:
+            return sys::format("{} waits for a lock{}", name,
+                               thread.file.empty() ? "" : " on " + capped(thread.file, 120));
+        case Cause::stopped:
+            return sys::format("{} is stopped", name);
+        case Cause::deadlock:
+            return sys::format("{} is deadlocked in {}", name, place_in_slurmstepd(thread));
+        case Cause::plugin:
+        case Cause::slurm:
+            return sys::format("{} {} in {}", name, thread.state == 'R' ? "is busy" : "waits",
+                               place_in_slurmstepd(thread));
         case Cause::unknown:
             break;
     }
@@ -62,6 +83,14 @@ std::string summarize(std::span<const Diagnosis> diagnoses) {
         return sys::format("cause unknown, {} is in state {}", name, capped({&thread.state, 1}, 4));
     return sys::format("cause unknown, {} waits in {}{}", name, capped(thread.wait_channel, 48),
                        thread.file.empty() ? "" : " for " + capped(thread.file, 80));
+}
+
+std::string summarize_slow(std::span<const Diagnosis> diagnoses) {
+    const std::string words = summarize(diagnoses);
+    if (diagnoses.empty() || diagnoses.front().cause() != Cause::unknown) return words;
+    const Diagnosis& process = diagnoses.front();
+    const bool is_running = !process.threads.empty() && process.threads.front().state == 'R';
+    return is_running ? capped(process.name, 24) + " is at work" : words.substr(words.find(", ") + 2);
 }
 
 std::string describe(const Mount& mount) {

@@ -13,6 +13,9 @@ inline constexpr size_t max_summary_size = 200;
 // gives the same words: there are no pids or counts. No diagnoses give "cause unknown".
 std::string summarize(std::span<const Diagnosis> diagnoses);
 
+// The same for processes that may well be healthy, and so need no cause: "rsync is at work".
+std::string summarize_slow(std::span<const Diagnosis> diagnoses);
+
 // "/data (nfs4 filer:/vol)", at full length.
 std::string describe(const Mount& mount);
 

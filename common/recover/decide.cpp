@@ -14,8 +14,11 @@ Hold unsaved() {
 
 std::string reason_for(const Facts& facts, const std::optional<Hold>& hold) {
     const std::string_view verb = facts.stage == Stage::clear ? "cleared, but stays" : "will stay";
-    return make_reason(facts.custody.cause +
-                       (hold ? sys::format(", {} drained: {}", verb, hold->words) : ""));
+    // Those are the words that Slurm would have used, had the node not been drained for the script's hang.
+    const bool names_failure = facts.proofs.failed_script && facts.custody.heading != state::timer_heading;
+    return make_reason(
+        facts.custody.cause + (hold ? sys::format(", {} drained: {}", verb, hold->words) : ""),
+        names_failure ? heading_of_failure(*facts.proofs.failed_script) : facts.custody.heading);
 }
 
 Decision explain(const Facts& facts, const std::optional<Hold>& hold, bool settles) {
@@ -76,6 +79,17 @@ Decision decide_return(const Facts& facts) {
             .settles = true};
 }
 
+// Slurm reboots no node on which a job is completing, unless the node is down.
+Action step_towards_reboot(const Facts& facts) {
+    const slurm::NodeView& node = facts.node;
+    if (facts.reboot == Reboot::none || !facts.records_saved ||
+        facts.custody.standing != Standing::in_service)
+        return Action::none;
+    if (node.busy || node.down || node.failed || node.changing_power) return Action::none;
+    if (node.rebooting) return node.completing ? Action::mark_down : Action::none;
+    return facts.reboot == Reboot::due ? Action::reboot : Action::none;
+}
+
 }  // namespace
 
 Decision decide(const Facts& facts) {
@@ -92,7 +106,11 @@ Decision decide(const Facts& facts) {
     if (custody.standing == Standing::drained_by_other || custody.standing == Standing::failed_by_other) {
         return {.action = Action::restore, .reason = custody.other_reason, .settles = is_clear};
     }
-    if (facts.stage == Stage::stuck) return explain(facts, if_unsaved, false);
+    if (facts.stage == Stage::stuck) {
+        const Decision decision = explain(facts, if_unsaved, false);
+        const Action next = decision.action == Action::none ? step_towards_reboot(facts) : Action::none;
+        return next == Action::none ? decision : Decision{next, facts.node.reason};
+    }
     return is_clear ? decide_return(facts) : Decision{};
 }
 
@@ -100,6 +118,8 @@ slurm::NodeChange change_for(Action action, const Facts& facts) {
     using slurm::NodeChange;
     if (action == Action::undrain) return NodeChange::undrain;
     if (action == Action::drain) return NodeChange::drain;
+    if (action == Action::reboot) return NodeChange::reboot;
+    if (action == Action::mark_down) return NodeChange::down;
     // Slurm's drain has cleared that mark.
     if (action == Action::restore && facts.custody.standing == Standing::failed_by_other)
         return NodeChange::fail;

@@ -5,6 +5,7 @@
 
 #include "common/slurm/controller.h"
 #include "common/state/custody.h"
+#include "common/state/script_log.h"
 
 // What to do with the node. Pure functions: no clock, file or message.
 namespace cleanstep::recover {
@@ -37,7 +38,10 @@ struct Proofs {
     std::optional<Hold> processes{};
     std::optional<Hold> check{};
     bool is_check_due = false;
+    std::optional<state::ScriptKind> failed_script{};
 };
+
+enum class Reboot { none, due, asked };
 
 struct Facts {
     Stage stage = Stage::clear;
@@ -52,9 +56,10 @@ struct Facts {
     bool resumes_left = true;
     Proofs proofs;
     bool waited_long = false;
+    Reboot reboot = Reboot::none;
 };
 
-enum class Action { none, drain, explain, restore, run_check, undrain };
+enum class Action { none, drain, explain, restore, run_check, undrain, reboot, mark_down };
 
 struct Decision {
     Action action = Action::none;
@@ -65,7 +70,7 @@ struct Decision {
 
 Decision decide(const Facts& facts);
 
-// The message that carries out drain, explain, restore or undrain.
+// The message that carries out any action but none and run_check.
 slurm::NodeChange change_for(Action action, const Facts& facts);
 
 }  // namespace cleanstep::recover

@@ -20,6 +20,10 @@ state::Incident& open_incident(Pass& pass, const state::Lease& lease) {
     incident.node = pass.options.node;
     incident.lease = lease;
     incident.opened_ms = now_ms();
+    // One that replaces a slow record must not take its name.
+    for (const state::Incident& other : pass.ledger.incidents) {
+        if (&other != &incident && other.id() == incident.id()) ++incident.opened_ms;
+    }
     return incident;
 }
 
@@ -41,6 +45,20 @@ void diagnose_into(const Pass& pass, state::Incident& incident, std::span<const 
     incident.diagnosis = nlohmann::json(diagnoses).dump();
 }
 
+void forget(state::Incident& slow) {
+    slow.cleared_ms = slow.closed_ms = now_ms();
+}
+
+// " (pid 4711); its stack: sleep [libc.so.6] < slurm_spank_exit [stage.so] < ...".
+std::string whereabouts(const diagnose::Diagnosis& process) {
+    constexpr size_t logged_frames = 12;
+    std::string words = sys::format(" (pid {})", process.pid);
+    const std::vector<std::string>& stack = process.threads.front().user_stack;
+    for (size_t at = 0; at < std::min(stack.size(), logged_frames); ++at)
+        words += (at == 0 ? "; its stack: " : " < ") + sys::printable(stack[at]);
+    return words;
+}
+
 }  // namespace
 
 state::Incident& record_abandoned(Pass& pass, const state::Lease& lease) {
@@ -54,6 +72,7 @@ state::Incident& record_abandoned(Pass& pass, const state::Lease& lease) {
 
 state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Incident* earlier,
                               Trouble trouble, std::span<const pid_t> pids) {
+    if (earlier != nullptr && earlier->trouble == Trouble::slow) forget(*std::exchange(earlier, nullptr));
     state::Incident& incident = earlier != nullptr ? *earlier : open_incident(pass, lease);
     if (earlier == nullptr) incident.timeline.push_back(beginning_of_phase(lease));
     incident.trouble = trouble;
@@ -72,6 +91,77 @@ state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Inci
     return incident;
 }
 
+state::Incident& record_slow(Pass& pass, const state::Lease& lease) {
+    state::Incident& incident = open_incident(pass, lease);
+    incident.trouble = Trouble::slow;
+    incident.timeline.push_back(beginning_of_phase(lease));
+    return incident;
+}
+
+state::Incident& record_slow(Pass& pass, const state::ScriptRun& script) {
+    state::Lease stand_in;
+    stand_in.job = script.job;
+    stand_in.step = name_of(script.kind);
+    stand_in.boot_id = pass.boot.id;
+    state::Incident& incident = open_incident(pass, stand_in);
+    incident.trouble = Trouble::slow;
+    incident.script = script;
+    incident.timeline.push_back({script.started_ms, sys::format("the {} began", name_of(script.kind))});
+    return incident;
+}
+
+void update_diagnosis(Pass& pass, state::Incident& incident, std::span<const diagnose::Diagnosis> processes) {
+    if (processes.empty()) return;
+    const bool is_news =
+        incident.diagnosis.empty() || cause_of(diagnoses_of(incident)) != cause_of(processes);
+    incident.summary = diagnose::summarize_slow(processes);
+    incident.diagnosis = nlohmann::json(processes).dump();
+    if (!is_news) return;
+    const int64_t seconds = (now_ms() - incident.timeline.front().time_ms) / std::milli::den;
+    pass.ledger.note(
+        incident, sys::format("after {} s, {}{}", seconds, incident.summary, whereabouts(processes.front())));
+}
+
+state::Incident& promote(Pass& pass, state::Incident& slow, Trouble trouble) {
+    state::Incident& incident = open_incident(pass, slow.lease);
+    const int64_t opened_ms = incident.opened_ms;
+    incident = slow;
+    incident.opened_ms = opened_ms;
+    incident.trouble = trouble;
+    forget(slow);
+    pass.has_news = true;
+    return incident;
+}
+
+Duration measure_standstill(state::Incident& incident, pid_t thread, const std::string& wait,
+                            uint64_t allowed_wakeups, int64_t start_ms) {
+    state::Standstill& known = incident.standstill;
+    const state::Standstill now{sys::format("{} {}", thread, sys::printable(wait)), count_wakeups(thread),
+                                start_ms, now_ms()};
+    const bool is_same = now.wait == known.wait && now.wakeups - known.wakeups <= allowed_wakeups;
+    known = {now.wait, now.wakeups, is_same ? known.since_ms : now.since_ms, now.seen_ms};
+    return std::chrono::milliseconds(is_same ? known.seen_ms - known.since_ms : 0);
+}
+
+Duration time_to_next_look(Pass& pass, const state::Incident& incident) {
+    const Duration timeout = pass.controller.policy().unkillable_timeout;
+    const Duration usual = std::max<Duration>(timeout / 2, std::chrono::seconds(1));
+    const Duration age = std::chrono::milliseconds(now_ms() - incident.opened_ms);
+    if (concerns_node(incident.trouble) && age > 2 * timeout)
+        return jittered(std::min<Duration>(age, std::chrono::minutes(15)));
+    if (incident.standstill.wait.empty()) return usual;
+    const Duration left = timeout - std::chrono::milliseconds(now_ms() - incident.standstill.since_ms);
+    return left > Duration::zero() ? std::min(usual, left) : usual;
+}
+
+std::vector<diagnose::Diagnosis> diagnoses_of(const state::Incident& incident) {
+    return diagnose::parse_diagnoses(incident.diagnosis).value_or(std::vector<diagnose::Diagnosis>{});
+}
+
+diagnose::Cause cause_of(std::span<const diagnose::Diagnosis> processes) {
+    return processes.empty() ? diagnose::Cause::unknown : processes.front().cause();
+}
+
 void finish_diagnoses(const Pass& pass) {
     for (const Hurried& hurried : pass.hurried) {
         state::Incident& incident = *hurried.incident;
@@ -83,6 +173,7 @@ void finish_diagnoses(const Pass& pass) {
 }
 
 void clear_incident(Pass& pass, state::Incident& incident, const std::string& how) {
+    if (incident.trouble == Trouble::slow) return forget(incident);
     incident.cleared_ms = now_ms();
     pass.ledger.note(incident, how);
     if (incident.trouble == Trouble::abandoned) {

@@ -4,18 +4,40 @@
 
 #include "common/recover/pass.h"
 
-// The beginning and the end of a step's incident.
+// The beginning, the changes and the end of an incident.
 namespace cleanstep::recover {
 
 state::Incident& record_abandoned(Pass& pass, const state::Lease& lease);
 
-// Diagnoses the processes. `earlier` is the incident of a step that was only abandoned so far, if any.
+// Diagnoses the processes. `earlier` is the incident that the step has so far, if any.
 state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Incident* earlier,
                               state::Trouble trouble, std::span<const pid_t> pids);
+
+// Neither has a diagnosis yet.
+state::Incident& record_slow(Pass& pass, const state::Lease& lease);
+state::Incident& record_slow(Pass& pass, const state::ScriptRun& script);
+
+// Reports the diagnosis if its kind of cause is new.
+void update_diagnosis(Pass& pass, state::Incident& incident, std::span<const diagnose::Diagnosis> processes);
+
+// A fault has shown in what was only slow. Yields the incident that replaces that record.
+state::Incident& promote(Pass& pass, state::Incident& slow, state::Trouble trouble);
+
+// For how long the thread has stayed in that wait, if it has woken no more than that often since the last
+// look. A wait that is new counts from `start_ms`, but takes a second look to show.
+Duration measure_standstill(state::Incident& incident, pid_t thread, const std::string& wait,
+                            uint64_t allowed_wakeups, int64_t start_ms);
+
+// Half the timeout, and for a fault longer with its age, since each sweep then asks the controller.
+Duration time_to_next_look(Pass& pass, const state::Incident& incident);
+
+std::vector<diagnose::Diagnosis> diagnoses_of(const state::Incident& incident);
+diagnose::Cause cause_of(std::span<const diagnose::Diagnosis> processes);
 
 // For when the node has been drained, and there is time.
 void finish_diagnoses(const Pass& pass);
 
+// Of one that was only slow, no record is kept.
 void clear_incident(Pass& pass, state::Incident& incident, const std::string& how);
 
 }  // namespace cleanstep::recover

@@ -61,7 +61,7 @@ bool Ledger::append(state::Incident& incident, const std::string& text) {
 }
 
 void Ledger::note(state::Incident& incident, const std::string& text) const {
-    if (append(incident, text)) info(sys::format("step {}: {}", sys::printable(incident.lease.id()), text));
+    if (append(incident, text)) info(sys::format("{}: {}", incident.subject(), text));
 }
 
 Result<> Ledger::save_incidents() {

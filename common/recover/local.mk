@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	common/recover/dead_mounts.cpp \
+	common/recover/dead_mounts.h \
 	common/recover/decide.cpp \
 	common/recover/decide.h \
 	common/recover/incidents.cpp \
@@ -6,18 +8,26 @@ libcommon_a_SOURCES += \
 	common/recover/ledger.cpp \
 	common/recover/ledger.h \
 	common/recover/machine.h \
+	common/recover/machine_fuse.cpp \
 	common/recover/machine_site.cpp \
 	common/recover/machine_steps.cpp \
+	common/recover/machine_waits.cpp \
 	common/recover/pass.h \
 	common/recover/proofs.cpp \
 	common/recover/proofs.h \
+	common/recover/reboot.cpp \
+	common/recover/reboot.h \
 	common/recover/report.cpp \
 	common/recover/report.h \
+	common/recover/script_failures.cpp \
 	common/recover/standing.cpp \
 	common/recover/standing.h \
 	common/recover/sweep.cpp \
 	common/recover/sweep.h \
 	common/recover/tend_node.cpp \
+	common/recover/tend_scripts.cpp \
+	common/recover/tend_slurmstepd.cpp \
+	common/recover/tend_slurmstepd.h \
 	common/recover/tend_step.cpp \
 	common/recover/tend_step.h \
 	common/recover/tend_steps.cpp \

@@ -50,8 +50,9 @@ struct Straggler {
     std::string membership;  // empty where cgroup v1 no longer tells
 };
 
-// Those in the cgroups of the `known` steps are left out.
-Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version,
+// Those in the cgroups of the `known` steps are left out. With no version, the one that is mounted counts.
+Result<std::vector<Straggler>> find_stragglers(const std::string& node,
+                                               std::optional<cgroup::Version> version,
                                                std::span<const state::Lease> known);
 
 // Whether the daemon that began that run of scripts is still there.
@@ -59,6 +60,34 @@ bool is_running(const state::ScriptRun& run);
 
 Result<> await_exits(std::span<const pid_t> pids, sys::Deadline deadline);
 Result<std::vector<diagnose::Diagnosis>> examine(std::span<const pid_t> pids, sys::Deadline deadline);
+
+// For processes that may only be slow. The one that the others wait for comes first, and a slurmstepd has its
+// user-space stack.
+Result<std::vector<diagnose::Diagnosis>> examine_slow(std::span<const pid_t> pids, sys::Deadline deadline);
+
+// How often the thread has left a CPU.
+uint64_t count_wakeups(pid_t thread);
+
+// What Slurm waits for in a job's `whole` prolog or epilog, of which `script` is running, if any is. None if
+// its daemon has died and nothing of it is left.
+std::vector<pid_t> find_script_processes(const state::Directory& state, const state::ScriptRun& whole,
+                                         const state::ScriptRun* script);
+
+enum class ManagerState { gone, stopped, alive };
+
+ManagerState find_manager_state(const state::Lease& lease);
+Result<> signal_manager(const state::Lease& lease, int signal);
+
+// In place of a slurmstepd that does not answer.
+Result<> kill_tasks(const state::Lease& lease);
+
+// FUSE connections on which the step's dying processes wait for each other. Both are printable.
+struct OwnConnections {
+    std::vector<std::string> aborted;
+    std::vector<std::string> unproved;  // what an admin can run
+};
+
+Result<OwnConnections> abort_own_connections(const state::Lease& lease);
 
 // Whether the HealthCheckProgram's exit status is a verdict. False if it does not answer.
 bool gives_verdict(const std::string& health_check);

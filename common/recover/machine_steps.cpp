@@ -126,12 +126,17 @@ std::vector<pid_t> find_blocked_managers(std::span<const state::Lease> leases) {
     return diagnose::find_blocked_in_kernel(managers, 500ms).value_or(std::vector<pid_t>{});
 }
 
-Result<std::vector<Straggler>> find_stragglers(const std::string& node, cgroup::Version version,
+Result<std::vector<Straggler>> find_stragglers(const std::string& node,
+                                               std::optional<cgroup::Version> version,
                                                std::span<const state::Lease> known) {
     // A busy node always has some process that is just exiting.
     const sys::Deadline usual_exit = sys::from_now(200ms);
+    if (!version)
+        version = cgroup::find_hierarchy(cgroup::usual_mountpoint)
+                      .value_or(cgroup::Hierarchy{cgroup::Version::v2, ""})
+                      .version;
     std::vector<Straggler> stragglers;
-    for (cgroup::Dying& dying : TRY(cgroup::list_dying(version))) {
+    for (cgroup::Dying& dying : TRY(cgroup::list_dying(*version))) {
         if (!dying.membership.empty() && !is_in_step_of(node, dying.membership)) continue;
         if (std::ranges::any_of(known, [&](const state::Lease& lease) { return is_in(lease, dying); }))
             continue;
@@ -157,6 +162,12 @@ Result<> await_exits(std::span<const pid_t> pids, sys::Deadline deadline) {
 
 Result<std::vector<diagnose::Diagnosis>> examine(std::span<const pid_t> pids, sys::Deadline deadline) {
     return diagnose::examine(pids, deadline);
+}
+
+Result<> kill_tasks(const state::Lease& lease) {
+    const auto tasks = open_tasks(lease);
+    return tasks ? cgroup::kill_members(*tasks, cgroup::CoreDumps::spare)
+                 : unless_gone(Failure(tasks.error()));
 }
 
 Result<state::Lease> kill_remains(const state::Directory& state, const state::Lease& lease,

@@ -5,14 +5,23 @@
 #include "common/recover/sweep.h"
 #include "common/recover/timing.h"
 #include "common/state/fired_timer.h"
+#include "common/state/open_script.h"
+#include "common/state/silence.h"
 
-// One pass of a sweep: first the steps, then the node.
+// One pass of a sweep: first the steps and scripts, then the node.
 namespace cleanstep::recover {
 
 // A diagnosis that may have run out of time.
 struct Hurried {
     state::Incident* incident;
     std::vector<pid_t> pids;
+};
+
+struct FailedScript {
+    state::OpenScript script;
+    int64_t ended_ms;
+    std::string words;          // printable
+    state::Incident* incident;  // if it was slow before
 };
 
 struct Pass {
@@ -30,6 +39,9 @@ struct Pass {
     std::vector<state::Lease> leases{};
     std::vector<state::FiredTimer> timers{};
     std::vector<pid_t> blocked_managers{};
+    state::Silences silences{};
+    std::vector<state::OpenScript> scripts{};  // those that are running
+    std::vector<FailedScript> failed_scripts{};
 
     // What the steps mean for the node.
     Stage stage = Stage::clear;
@@ -38,14 +50,23 @@ struct Pass {
     bool has_news = false;                    // an incident has opened or cleared
     bool has_doubt = false;                   // a step could not be listed, killed or removed
 
+    void report_stuck(state::Incident& incident) {
+        stage = Stage::stuck;
+        stuck.push_back(&incident);
+    }
+
     [[nodiscard]] bool has_timer_fired(const state::Lease& lease) const {
         return std::ranges::count(timers, lease.file_name(), &state::FiredTimer::lease_name) != 0;
     }
 };
 
 Result<> tend_steps(Pass& pass);
+Result<> tend_scripts(Pass& pass);
 
 // `checked` is the outcome of the site's check, if this sweep has run it. Yields true to have it run.
 Result<bool> tend_node(Pass& pass, std::optional<bool> checked);
+
+// Adds the cause to Slurm's "Prolog error" or "Epilog error".
+Result<> explain_script_failures(Pass& pass);
 
 }  // namespace cleanstep::recover

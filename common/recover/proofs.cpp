@@ -4,7 +4,6 @@
 
 #include "common/state/script_log.h"
 #include "common/state/site_check.h"
-#include "common/sys/program.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -14,33 +13,21 @@ using enum Hold::Lasts;
 using state::ScriptKind;
 using state::ScriptRun;
 
-// On a large job slurmd waits its turn before it reports a failed epilog.
-constexpr std::chrono::milliseconds slowest_report = 30s;
-
-cgroup::Version cgroup_version(const Pass& pass, std::span<state::Incident* const> incidents) {
-    if (!incidents.empty()) return incidents.front()->lease.cgroup.hierarchy.version;
-    return pass.leases.empty() ? cgroup::Version::v2 : pass.leases.front().cgroup.hierarchy.version;
-}
-
-std::string describe(const ScriptRun& run) {
-    if (run.name == state::spank_hooks)
-        return sys::format("the SPANK {} of job {}", name_of(run.kind), run.job);
-    if (run.name == state::all_scripts) return sys::format("the {} of job {}", name_of(run.kind), run.job);
-    return sys::format("{} {} of job {}", name_of(run.kind), sys::printable(run.name), run.job);
+std::optional<cgroup::Version> cgroup_version(const Pass& pass, std::span<state::Incident* const> incidents) {
+    for (const state::Incident* const incident : incidents) {
+        if (!incident->script) return incident->lease.cgroup.hierarchy.version;
+    }
+    return pass.leases.empty() ? std::nullopt : std::optional(pass.leases.front().cgroup.hierarchy.version);
 }
 
 // Slurm does not report the failure of a script on a node that is drained already.
 class ScriptResults {
 public:
-    ScriptResults(Pass& pass, std::span<state::Incident* const> incidents, std::vector<ScriptRun> runs)
-        : pass_(pass), incidents_(incidents), runs_(std::move(runs)) {}
+    ScriptResults(Pass& pass, std::span<state::Incident* const> incidents, std::span<const ScriptRun> runs)
+        : pass_(pass), incidents_(incidents), runs_(runs) {}
 
     Result<std::optional<Hold>> judge() {
-        if (const ScriptRun* const failed = find_failure()) {
-            return Hold{
-                sys::format("{} failed with {}", describe(*failed), sys::describe_status(failed->status)),
-                for_good};
-        }
+        if (const ScriptRun* const failed = find_failure()) return Hold{describe_failure(*failed), for_good};
         if (const ScriptRun* const open = find_unfinished()) {
             if (is_running(*open)) return Hold{describe(*open) + " is running", briefly};
             return unseen(describe(*open));
@@ -49,13 +36,25 @@ public:
         if (policy.has_prolog && runs_.empty()) return unseen("a prolog");
         for (const state::Incident* const incident : incidents_) {
             const state::Lease& lease = incident->lease;
-            if (!policy.has_epilog || lease.boot_id != pass_.boot.id || has_epilog_of(lease)) continue;
+            if (incident->script || !policy.has_epilog || lease.boot_id != pass_.boot.id ||
+                has_epilog_of(lease))
+                continue;
             // The epilog of a job that runs on is Slurm's to judge, once the node is back.
             if (TRY(pass_.controller.has_job_ended(lease.job))) {
                 return unseen(sys::format("the epilog of job {}", lease.job));
             }
         }
         return std::nullopt;
+    }
+
+    // A script's own failure tells more than that of the whole.
+    [[nodiscard]] const ScriptRun* find_failure() const {
+        const ScriptRun* found = nullptr;
+        for (const ScriptRun& run : runs_) {
+            if (!run.has_failed() || run.ended_ms < drained_ms() - slowest_failure_report.count()) continue;
+            if (found == nullptr || found->name == state::all_scripts) found = &run;
+        }
+        return found;
     }
 
 private:
@@ -71,26 +70,26 @@ private:
         return known != 0 || incidents_.empty() ? known : incidents_.front()->opened_ms;
     }
 
-    // A script's own failure tells more than that of the whole.
-    [[nodiscard]] const ScriptRun* find_failure() const {
-        const ScriptRun* found = nullptr;
-        for (const ScriptRun& run : runs_) {
-            if (!run.has_failed() || run.ended_ms < drained_ms() - slowest_report.count()) continue;
-            if (found == nullptr || found->name == state::all_scripts) found = &run;
+    // The clock may have been set since the boot.
+    [[nodiscard]] int64_t boot_ms() const {
+        int64_t time = pass_.boot.time_ms;
+        for (const state::Incident* const incident : incidents_) {
+            if (incident->lease.boot_id != pass_.boot.id) time = std::max(time, incident->opened_ms);
         }
-        return found;
+        return time;
     }
 
     // Slurm runs an epilog again whose slurmd died under it. An older loss was not hidden by the drain.
     [[nodiscard]] const ScriptRun* find_unfinished() const {
         for (auto run = runs_.begin(); run != runs_.end(); ++run) {
-            if (run->name != state::all_scripts || run->ended_ms != 0 || run->started_ms < pass_.boot.time_ms)
+            if (run->name != state::all_scripts || run->ended_ms != 0 || run->started_ms < boot_ms())
                 continue;
             const auto repeats = [&](const ScriptRun& later) {
                 return later.job == run->job && later.kind == run->kind && later.name == run->name;
             };
             if (std::any_of(run + 1, runs_.end(), repeats)) continue;
-            if (is_running(*run) || run->started_ms >= drained_ms() - slowest_report.count()) return &*run;
+            if (is_running(*run) || run->started_ms >= drained_ms() - slowest_failure_report.count())
+                return &*run;
         }
         return nullptr;
     }
@@ -104,7 +103,7 @@ private:
 
     Pass& pass_;
     std::span<state::Incident* const> incidents_;
-    std::vector<ScriptRun> runs_;
+    std::span<const ScriptRun> runs_;
 };
 
 Result<std::optional<Hold>> judge_processes(Pass& pass, std::span<state::Incident* const> incidents) {
@@ -138,13 +137,15 @@ void judge_check(Pass& pass, std::optional<bool> checked, Proofs& proofs) {
 }  // namespace
 
 Result<Proofs> gather_proofs(Pass& pass, std::span<state::Incident* const> incidents,
-                             std::optional<bool> checked) {
+                             std::optional<bool> checked, std::vector<ScriptRun>& runs) {
     Proofs proofs;
     proofs.processes = TRY(judge_processes(pass, incidents));
     judge_check(pass, checked, proofs);
     // Last, so that a script has the least time to fail unseen.
-    proofs.scripts =
-        TRY(ScriptResults(pass, incidents, TRY(read_script_runs(pass.ledger.directory()))).judge());
+    runs = TRY(read_script_runs(pass.ledger.directory()));
+    ScriptResults results(pass, incidents, runs);
+    proofs.scripts = TRY(results.judge());
+    if (const ScriptRun* const failed = results.find_failure()) proofs.failed_script = failed->kind;
     return proofs;
 }
 

@@ -8,8 +8,6 @@ namespace {
 
 using state::Standing;
 
-// Slurm's words come first, so that a site's alerts still match.
-constexpr std::string_view our_prefix = "Kill task failed: ";
 constexpr std::string_view our_suffix = " - cleanstep";
 
 // Slurm appends other words too, such as "Low RealMemory", and then wants the node out itself.
@@ -20,7 +18,7 @@ constexpr std::array<std::string_view, 3> harmless_appendices{" : Not responding
 bool is_slurms_timer(std::string_view reason) {
     const size_t details = reason.ends_with(')') ? reason.find(" (JobId=") : std::string_view::npos;
     const std::string_view words = reason.substr(0, details);
-    return words == "Kill task failed" || words == "Job step not running";
+    return words == state::timer_heading || words == "Job step not running";
 }
 
 // An older reason is one that Slurm failed to clear, and now stands for some other drain. A newer one may be
@@ -96,9 +94,9 @@ std::string_view own_part_of(std::string_view reason) {
     return reason;
 }
 
-std::string make_reason(std::string_view text) {
+std::string make_reason(std::string_view text, std::string_view heading) {
     constexpr std::string_view harmless_signs = "_.,:/=+@%-";
-    std::string reason(our_prefix);
+    std::string reason = sys::format("{}: ", heading);
     for (const char byte : text) {
         // NHC writes a reason back with single spaces.
         if (byte == '(' || byte == ')' || (byte == ' ' && reason.ends_with(' '))) continue;
@@ -115,7 +113,23 @@ std::string make_reason_for_return() {
 }
 
 bool looks_like_ours(std::string_view reason) {
-    return reason.starts_with(our_prefix) && own_part_of(reason).ends_with(our_suffix);
+    return reason.find(": ") < own_part_of(reason).size() && own_part_of(reason).ends_with(our_suffix);
+}
+
+std::string_view heading_of_failure(state::ScriptKind kind) {
+    return kind == state::ScriptKind::prolog ? "Prolog error" : "Epilog error";
+}
+
+// Slurm keeps the reason that a node has, and from 23.11 to 25.11 one in service may still have an old one.
+bool lacks_cause_of_script_failure(std::string_view reason) {
+    for (const auto kind : {state::ScriptKind::prolog, state::ScriptKind::epilog}) {
+        const std::string_view heading = heading_of_failure(kind);
+        const bool is_of_earlier_failure = reason.starts_with(heading) && reason.ends_with(our_suffix);
+        if (reason == heading ||
+            (is_of_earlier_failure && reason.find(" drained: ") == std::string_view::npos))
+            return true;
+    }
+    return reason == make_reason_for_return();
 }
 
 Holder holder_of(const slurm::NodeView& node, const state::Custody& custody) {

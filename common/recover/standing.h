@@ -5,6 +5,7 @@
 
 #include "common/state/custody.h"
 #include "common/state/fired_timer.h"
+#include "common/state/script_log.h"
 
 // Whose the node's reason is, and whether anyone else wants the node out. Pure.
 namespace cleanstep::recover {
@@ -21,9 +22,15 @@ inline constexpr std::string_view not_responding = "Not responding";
 std::string_view own_part_of(std::string_view reason);
 
 // Of characters that are harmless in a shell, since site scripts pass reasons around unquoted.
-std::string make_reason(std::string_view text);
+std::string make_reason(std::string_view text, std::string_view heading = state::timer_heading);
 std::string make_reason_for_return();
 bool looks_like_ours(std::string_view reason);
+
+// Slurm's own "Prolog error" or "Epilog error".
+std::string_view heading_of_failure(state::ScriptKind kind);
+
+// Whether a drained node's reason is only those words, or one of ours that Slurm left in their place.
+bool lacks_cause_of_script_failure(std::string_view reason);
 
 // Slurm's drain counts as the one that a hook announced if it came no more than this many seconds later.
 inline constexpr int64_t seconds_to_drain = 15;

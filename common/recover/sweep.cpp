@@ -36,6 +36,10 @@ public:
         return ended_.at(job);
     }
 
+    Result<bool> has_active_job() override {
+        return send([&] { return real_.has_active_job(); });
+    }
+
     slurm::SitePolicy policy() override { return real_.policy(); }
 
 private:
@@ -61,9 +65,12 @@ private:
 bool run_pass(Pass& pass, std::optional<bool> checked) {
     const auto wants_check = [&]() -> Result<bool> {
         TRY(tend_steps(pass));
+        TRY(tend_scripts(pass));
         // The diagnosis is on disk before the wait for the controller.
         if (pass.has_news) pass.ledger.save();
-        return tend_node(pass, checked);
+        const bool is_check_due = TRY(tend_node(pass, checked));
+        TRY(explain_script_failures(pass));
+        return is_check_due;
     }();
     if (!wants_check) {
         pass.follow_up.retry = true;

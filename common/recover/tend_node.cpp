@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <set>
 
+#include "common/recover/incidents.h"
 #include "common/recover/proofs.h"
+#include "common/recover/reboot.h"
 #include "common/recover/standing.h"
 
 namespace cleanstep::recover {
@@ -22,7 +24,7 @@ constexpr size_t kept_reasons = 4;
 std::string describe_causes(std::span<state::Incident* const> incidents) {
     // Such a step often only waits for another, as the first process of a pid namespace does.
     const auto is_explained = [](const state::Incident* incident) {
-        return !incident->summary.starts_with("cause unknown");
+        return cause_of(diagnoses_of(*incident)) < diagnose::Cause::slurm;
     };
     std::set<uint32_t> jobs;
     std::set<std::string> causes;
@@ -37,6 +39,13 @@ std::string describe_causes(std::span<state::Incident* const> incidents) {
     if (jobs.size() > 1) words += " and " + sys::counted(jobs.size() - 1, "more job");
     if (causes.size() > 1) words += ", " + sys::counted(causes.size() - 1, "more cause");
     return words;
+}
+
+// Slurm has no words for a script that hangs.
+std::string heading_for(std::span<state::Incident* const> incidents) {
+    if (!std::ranges::all_of(incidents, [](const auto* incident) { return incident->script.has_value(); }))
+        return std::string(state::timer_heading);
+    return incidents.back()->script->kind == state::ScriptKind::prolog ? "Prolog hangs" : "Epilog hangs";
 }
 
 class Custodian {
@@ -55,22 +64,25 @@ public:
 
         Facts facts = TRY(gather(look.node, checked));
         Decision decision = decide(facts);
+        // A node with a suspended job looks idle.
+        if (is_for_reboot(decision) && TRY(pass_.controller.has_active_job())) decision = {};
         // A sweep that is killed after the message must leave word of it.
         prepare(decision);
         if (ledger_.save()) {
             TRY(remove_spent_timers());
         } else {
+            if (decision.action == Action::reboot) mark_reboot(false);
             facts.records_saved = false;
             decision = decide(facts);
             prepare(decision);
         }
         if (decision.action == Action::run_check) return true;
         if (decision.action != Action::none) {
-            if (!TRY(still_holds(look))) {
-                pass_.follow_up.again_within(0s);
-                return false;
-            }
-            TRY(act(decision, facts));
+            const Result<bool> has_acted = act_if_unchanged(decision, facts, look);
+            if (!has_acted.value_or(false) && decision.action == Action::reboot) mark_reboot(false);
+            if (!has_acted) return Failure(has_acted.error());
+            if (!*has_acted || decision.action == Action::reboot) pass_.follow_up.again_within(0s);
+            if (!*has_acted) return false;
         }
 
         const Holder holder = holder_of(look.node, custody_);
@@ -104,6 +116,7 @@ private:
     void take_in_steps() {
         if (pass_.has_doubt) pass_.stage = std::max(pass_.stage, Stage::unsettled);
         if (is_new_ || pass_.has_news) custody_.changed_ms = now_ms();
+        if (!incidents_.empty()) custody_.heading = heading_for(incidents_);
         if (!pass_.stuck.empty()) {
             std::ranges::stable_sort(pass_.stuck, {}, &state::Incident::opened_ms);
             custody_.cause = describe_causes(pass_.stuck);
@@ -124,6 +137,33 @@ private:
         node.seen_at = look.node.seen_at;
         return node == look.node &&
                (!script_runs_ || *script_runs_ == TRY(read_script_runs(ledger_.directory())));
+    }
+
+    Result<bool> act_if_unchanged(const Decision& decision, const Facts& facts, const Look& look) {
+        if (!TRY(still_holds(look))) return false;
+        TRY(is_for_reboot(decision) ? bring_on_reboot(decision, facts) : act(decision, facts));
+        return true;
+    }
+
+    static bool is_for_reboot(const Decision& decision) {
+        return decision.action == Action::reboot || decision.action == Action::mark_down;
+    }
+
+    void mark_reboot(bool is_asked) {
+        for (state::Incident* const incident : pass_.stuck) incident->asked_for_reboot = is_asked;
+    }
+
+    Result<> bring_on_reboot(const Decision& decision, const Facts& facts) {
+        if (ledger_.is_dry_run()) {
+            ledger_.info("would have Slurm reboot the node");
+            return {};
+        }
+        TRY(pass_.controller.change(change_for(decision.action, facts), decision.reason));
+        custody_.changed_ms = now_ms();
+        note(decision.action == Action::reboot
+                 ? "asked Slurm to reboot the node, as RebootAfter has passed"
+                 : "set the node down, since Slurm would wait for the hung job before it reboots");
+        return {};
     }
 
     Result<> take_in_node(const Look& look) {
@@ -168,13 +208,17 @@ private:
         const Holder holder = holder_of(node, custody_);
         const bool may_return =
             pass_.stage == Stage::clear && (holder == Holder::us || holder == Holder::slurms_timer);
-        if (may_return) script_runs_ = TRY(read_script_runs(ledger_.directory()));
-        Proofs proofs = may_return ? TRY(gather_proofs(pass_, incidents_, checked)) : Proofs{};
+        Proofs proofs =
+            may_return ? TRY(gather_proofs(pass_, incidents_, checked, script_runs_.emplace())) : Proofs{};
+        // Only Slurm's timer drains a node for a slurmstepd that the kernel does not hold.
+        const auto is_new = [&](const state::Incident* incident) {
+            return !incident->drained && (calls_for_drain(incident->trouble) || holder != Holder::nobody);
+        };
         return Facts{
             .stage = pass_.stage,
             .node = node,
             .custody = custody_,
-            .has_new_incident = !std::ranges::all_of(pass_.stuck, &state::Incident::drained),
+            .has_new_incident = std::ranges::any_of(pass_.stuck, is_new),
             .has_rebooted = std::ranges::any_of(incidents_, is_of_earlier_boot),
             .settings_read = pass_.settings_if_read.has_value(),
             .settings_valid = settings.problems.empty(),
@@ -182,6 +226,8 @@ private:
             .resumes_left = custody_.resumed_ms != 0 || resumes.size() < settings.max_resumes_per_day.value,
             .proofs = std::move(proofs),
             .waited_long = quiet_for() >= usual_hold,
+            .reboot =
+                holder == Holder::nobody || holder == Holder::other ? Reboot::none : judge_reboot(pass_),
         };
     }
 
@@ -191,6 +237,7 @@ private:
             if (custody_.reasons.size() >= kept_reasons) custody_.reasons.erase(custody_.reasons.begin());
             custody_.reasons.push_back(decision.reason);
         }
+        if (decision.action == Action::reboot) mark_reboot(true);
         if (decision.action != Action::undrain) return;
         // Counted once, however often it is tried and wherever a sweep is killed.
         if (custody_.resumed_ms == 0) custody_.resumed_ms = now_ms();
@@ -260,7 +307,7 @@ private:
     std::vector<state::Incident*> incidents_;
     bool is_new_;
     state::Custody& custody_;
-    std::optional<std::vector<state::ScriptRun>> script_runs_;  // as they were before the proofs
+    std::optional<std::vector<state::ScriptRun>> script_runs_;  // as the proofs found them
 };
 
 }  // namespace
@@ -268,8 +315,7 @@ private:
 Result<bool> tend_node(Pass& pass, std::optional<bool> checked) {
     std::vector<state::Incident*> incidents;
     for (state::Incident& incident : pass.ledger.incidents) {
-        if (incident.trouble != state::Trouble::abandoned && !incident.closed_ms)
-            incidents.push_back(&incident);
+        if (concerns_node(incident.trouble) && !incident.closed_ms) incidents.push_back(&incident);
     }
     if (pass.stage == Stage::clear && incidents.empty() && pass.timers.empty() && !pass.ledger.custody)
         return false;

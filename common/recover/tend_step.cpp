@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "common/recover/dead_mounts.h"
 #include "common/recover/incidents.h"
+#include "common/recover/tend_slurmstepd.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -11,11 +13,12 @@ using namespace std::chrono_literals;
 using state::Phase;
 using state::Trouble;
 
-// An abandoned step must be gone within 10 s of its job's end, of which nothing on the node tells.
-constexpr Duration job_poll = 8s;
-
 bool is_stuck(const state::Incident* incident) {
-    return incident != nullptr && incident->trouble != Trouble::abandoned;
+    return incident != nullptr && calls_for_drain(incident->trouble);
+}
+
+bool has_trouble(const state::Incident* incident, Trouble trouble) {
+    return incident != nullptr && incident->trouble == trouble;
 }
 
 bool has_come(std::optional<sys::Deadline> time) {
@@ -44,7 +47,10 @@ public:
 
     Result<> tend_held() {
         // slurmstepd may still have a drain to send, even if the tasks have gone meanwhile.
-        if (incident_ != nullptr || has_timer_fired_) raise(Stage::unsettled);
+        if ((incident_ != nullptr && incident_->trouble != Trouble::slow) || has_timer_fired_)
+            raise(Stage::unsettled);
+        const auto kill_time = time_to_kill_unanswered(pass_, lease_);
+        if (has_been_signalled(lease_) || kill_time) TRY(end_fuse_deadlocks());
         if (lease_.phase == Phase::killing && is_overdue()) {
             if (const Remains remains = TRY(find_remains(lease_)); remains.any()) {
                 return report_stuck(Trouble::unkillable, remains.pids);
@@ -55,12 +61,18 @@ public:
             const std::vector<pid_t> dumping = keep_dumping_core(TRY(find_remains(lease_)).pids);
             if (!dumping.empty()) return report_stuck(Trouble::unkillable, dumping);
         }
-        return tend_manager();
+        if (kill_time && sys::has_passed(*kill_time + pass_.controller.policy().unkillable_timeout)) {
+            const std::vector<pid_t> dying = keep_dying(TRY(find_remains(lease_)).pids);
+            if (!dying.empty()) return report_stuck(Trouble::unkillable, dying);
+        }
+        if (kill_time && !has_come(kill_time)) pass_.follow_up.again_by(*kill_time);
+        return tend_manager(has_come(kill_time));
     }
 
     Result<> tend_free() {
         const bool is_abandoned = lease_.phase < Phase::killing;
         if (is_abandoned && !TRY(has_abandoned_run_ended())) return {};
+        const std::vector<sys::FuseConnection> connections = sys::list_fuse_connections(lease_.user);
         Remains remains = TRY(find_remains(lease_));
         if (ledger_.is_dry_run()) {
             say(sys::format("would kill {} and remove the step's cgroups",
@@ -72,40 +84,72 @@ public:
                 say("its job has ended: killed " + sys::counted(remains.pids.size(), "process"));
             // Those that can die do so at once, and those that were stuck together come free together.
             TRY(await_exits(remains.pids, sys::from_now(is_stuck(incident_) ? 50ms : 500ms)));
+            TRY(end_fuse_deadlocks());
             remains = TRY(find_remains(lease_));
         }
         if (remains.any()) return await_survivors(remains.pids);
         if (ledger_.is_dry_run()) return tend_removed();
+        for (const std::string& line : TRY(detach_dead_mounts(ledger_.directory(), lease_, connections)))
+            say(line);
         TRY(remove_remains(ledger_.directory(), lease_));
         if (incident_ == nullptr) say("removed the cgroups that its slurmstepd left");
         return tend_removed();
     }
 
     Result<> tend_removed() {
-        if (incident_ == nullptr) return {};
+        if (incident_ == nullptr && !has_timer_fired_) return {};
         // slurmstepd gives up on its output in the end, but cannot exit while a thread is stuck on it.
-        if (is_manager_blocked()) return report_stuck(Trouble::blocked_manager, {incident_->lease.manager});
+        if (is_manager_blocked()) return report_stuck(Trouble::blocked_manager, {manager()});
         // A new run of the job may have taken over the cgroup, survivors and all.
         const std::vector<pid_t> dying = keep_dying(TRY(find_remains(lease_)).pids);
         if (is_stuck(incident_) && !dying.empty()) return report_stuck(Trouble::unkillable, dying);
-        clear_incident(pass_, *incident_, "its processes are gone and its cgroups are removed");
+        // Up to 25.05 Slurm's timer removes the step, whatever slurmstepd's first thread is doing.
+        const bool is_examined = is_stuck(incident_) || has_trouble(incident_, Trouble::abandoned);
+        if (!is_examined && find_manager_state(lease_) != ManagerState::gone)
+            return tend_slurmstepd(pass_, lease_, incident_);
+        if (has_timer_fired_ && (incident_ == nullptr || incident_->trouble == Trouble::slow))
+            record_late_end(pass_, lease_, incident_);
+        if (incident_ != nullptr)
+            clear_incident(pass_, *incident_, "its processes are gone and its cgroups are removed");
         return {};
     }
 
 private:
+    [[nodiscard]] pid_t manager() const {
+        return incident_ != nullptr ? incident_->lease.manager : lease_.manager;
+    }
+
     [[nodiscard]] bool is_manager_blocked() const {
-        const pid_t manager = incident_ != nullptr ? incident_->lease.manager : lease_.manager;
-        return std::ranges::count(pass_.blocked_managers, manager) != 0;
+        return std::ranges::count(pass_.blocked_managers, manager()) != 0;
     }
 
     // A slow start or teardown is healthy, and costs the controller nothing.
-    Result<> tend_manager() {
+    Result<> tend_manager(bool are_tasks_due) {
         const bool is_known_to_be_late = is_stuck(incident_) || has_timer_fired_;
-        if (!is_known_to_be_late && !is_late(lease_)) return {};
-        pass_.follow_up.again_within(std::max<Duration>(timeout_of(lease_) / 2, 1s));
-        if (!is_manager_blocked()) return {};
-        if (!is_known_to_be_late && !TRY(pass_.controller.has_job_ended(lease_.job))) return {};
-        return report_stuck(Trouble::blocked_manager, {lease_.manager});
+        if (is_manager_blocked() &&
+            (is_known_to_be_late || TRY(pass_.controller.has_job_ended(lease_.job)))) {
+            pass_.follow_up.again_within(std::max<Duration>(timeout_of(lease_) / 2, 1s));
+            if (are_tasks_due && !ledger_.is_dry_run()) TRY(kill_tasks(lease_));
+            return report_stuck(Trouble::blocked_manager, {lease_.manager});
+        }
+        const bool is_stopped =
+            pass_.silences.contains(lease_.manager) && find_manager_state(lease_) == ManagerState::stopped;
+        const bool is_stalled = has_trouble(incident_, Trouble::stalled_manager);
+        if (is_known_to_be_late || is_late(lease_) || are_tasks_due || is_stopped || is_stalled) {
+            return tend_slurmstepd(pass_, lease_, incident_);
+        }
+        if (has_trouble(incident_, Trouble::slow)) clear_incident(pass_, *incident_, "");
+        return {};
+    }
+
+    Result<> end_fuse_deadlocks() {
+        if (ledger_.is_dry_run()) return {};
+        OwnConnections found = TRY(abort_own_connections(lease_));
+        for (const std::string& connection : found.aborted)
+            say(sys::format("aborted {}, on which its own processes were deadlocked", connection));
+        unproved_connections_ = std::move(found.unproved);
+        if (found.aborted.empty()) return {};
+        return await_exits(keep_dying(TRY(find_remains(lease_)).pids), sys::from_now(500ms));
     }
 
     void say(const std::string& text) {
@@ -132,6 +176,8 @@ private:
     }
 
     Result<bool> has_abandoned_run_ended() {
+        if (has_trouble(incident_, Trouble::slow))
+            clear_incident(pass_, *std::exchange(incident_, nullptr), "");
         if (incident_ == nullptr) incident_ = &record_abandoned(pass_, lease_);
         if (has_later_run() || TRY(pass_.controller.has_job_ended(lease_.job))) return true;
         say("its job is still running, so nothing is killed yet");
@@ -148,9 +194,11 @@ private:
     }
 
     Result<> report_stuck(Trouble trouble, const std::vector<pid_t>& pids) {
-        if (!is_stuck(incident_)) incident_ = &record_stuck(pass_, lease_, incident_, trouble, pids);
-        raise(Stage::stuck);
-        pass_.stuck.push_back(incident_);
+        if (!is_stuck(incident_)) {
+            incident_ = &record_stuck(pass_, lease_, incident_, trouble, pids);
+            for (const std::string& advice : unproved_connections_) say(advice);
+        }
+        pass_.report_stuck(*incident_);
         watch(pids);
         return {};
     }
@@ -167,14 +215,16 @@ private:
     state::Lease lease_;
     state::Incident* incident_;
     bool has_timer_fired_;
+    std::vector<std::string> unproved_connections_;
 };
 
 }  // namespace
 
-bool may_have_blocked_manager(const Pass& pass, const FoundStep& step) {
-    if (step.incident != nullptr && step.incident->trouble == Trouble::blocked_manager) return true;
-    return step.tenure == Tenure::held &&
-           (is_stuck(step.incident) || pass.has_timer_fired(step.lease) || is_late(step.lease));
+bool may_have_blocked_manager(Pass& pass, const FoundStep& step) {
+    if (has_trouble(step.incident, Trouble::blocked_manager)) return true;
+    if (step.tenure != Tenure::held) return !is_stuck(step.incident) && pass.has_timer_fired(step.lease);
+    return is_stuck(step.incident) || pass.has_timer_fired(step.lease) || is_late(step.lease) ||
+           has_come(time_to_kill_unanswered(pass, step.lease));
 }
 
 Result<> tend_step(Pass& pass, const FoundStep& found) {

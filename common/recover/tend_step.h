@@ -7,7 +7,7 @@ namespace cleanstep::recover {
 enum class Tenure {
     held,
     free,
-    removed,  // only an incident remembers the step
+    removed,  // only an incident or a fired timer remembers the step
 };
 
 struct FoundStep {
@@ -17,7 +17,7 @@ struct FoundStep {
 };
 
 // Whether Pass::blocked_managers must cover it. They are watched together, since that takes half a second.
-bool may_have_blocked_manager(const Pass& pass, const FoundStep& step);
+bool may_have_blocked_manager(Pass& pass, const FoundStep& step);
 
 Result<> tend_step(Pass& pass, const FoundStep& step);
 

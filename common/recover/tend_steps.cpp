@@ -13,7 +13,7 @@ public:
         for (state::Incident& incident : ledger_.incidents) {
             if (incident.cleared_ms) continue;
             if (incident.lease.boot_id == pass_.boot.id) {
-                unpaired_.push_back(&incident);
+                if (!incident.script) unpaired_.push_back(&incident);
             } else {
                 clear_incident(pass_, incident, "the node has rebooted");
             }
@@ -23,6 +23,7 @@ public:
     Result<> run() {
         // Ahead of the leases, so that each timer's own is among them for as long as it is held.
         pass_.timers = TRY(state::read_fired_timers(ledger_.directory()));
+        pass_.silences = state::read_silences(ledger_.directory());
         const std::vector<state::FoundLease> leases = TRY(state::read_leases(ledger_.directory()));
         for (const state::FoundLease& found : leases) {
             state::Incident* const incident = take_incident(found.name);
@@ -31,6 +32,7 @@ public:
         }
         for (state::Incident* const incident : unpaired_)
             steps_.push_back({incident->lease, Tenure::removed, incident});
+        for (const state::FiredTimer& timer : pass_.timers) add_if_unknown(timer);
 
         watch_managers();
         for (const FoundStep& step : steps_) carry_on(tend_step(pass_, step), step.incident);
@@ -86,11 +88,20 @@ private:
         return add(incident->lease, false, incident);
     }
 
+    void add_if_unknown(const state::FiredTimer& timer) {
+        const auto is_its = [&](const auto& known) { return known.lease.file_name() == timer.lease_name; };
+        if (!timer.lease || timer.lease->boot_id != pass_.boot.id) return;
+        if (std::ranges::none_of(steps_, is_its) && std::ranges::none_of(ledger_.incidents, is_its))
+            steps_.push_back({*timer.lease, Tenure::removed, nullptr});
+    }
+
     void watch_managers() {
         std::vector<state::Lease> suspects;
         for (const FoundStep& step : steps_) {
             if (may_have_blocked_manager(pass_, step) && !has_survivors(step)) {
-                suspects.push_back(step.tenure == Tenure::held ? step.lease : step.incident->lease);
+                suspects.push_back(step.tenure == Tenure::held || step.incident == nullptr
+                                       ? step.lease
+                                       : step.incident->lease);
             }
         }
         pass_.blocked_managers = find_blocked_managers(suspects);

@@ -12,12 +12,20 @@ using Duration = sys::Clock::duration;
 // How long the phase may last; zero if it has no deadline.
 Duration timeout_of(const state::Lease& lease);
 
+// It has had SIGTERM or SIGKILL, and its tasks may not be gone.
+inline bool has_been_signalled(const state::Lease& lease) {
+    return lease.phase == state::Phase::killing || (lease.phase == state::Phase::running && lease.deadline);
+}
+
 // When a step has been in its phase for too long.
 std::optional<sys::Deadline> attention_time(const state::Lease& lease);
 
 // Slurm's timer fires within a second of the deadline, and Slurm drains the node a second after that. Acting
 // just after the drain saves writing the reason twice.
 inline constexpr Duration from_hook_to_drain = std::chrono::milliseconds(1100);
+
+// On a large job slurmd waits its turn before it reports a failed epilog.
+inline constexpr std::chrono::milliseconds slowest_failure_report = std::chrono::seconds(30);
 
 // Its wait for a turn, ResumeCheck and a few slow messages fit well within this.
 inline constexpr std::chrono::seconds longest_sweep = std::chrono::minutes(5);

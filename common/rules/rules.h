@@ -16,7 +16,7 @@ Apply x11_tracker, contain_tracker, weak_tracker, slurmd_user, unkillable_timeou
 Apply cgroup_disabled, cgroup_hierarchy, shared_freezer, memory_enforcers, constrain_unused, ignore_systemd;
 // script_rules.cpp
 Apply script_unusable, program_unusable, script_pattern, script_private, path_unchecked, script_timeout,
-    serial_in_job, resume_check_missing;
+    serial_in_job, resume_check_missing, reboot_after;
 // host_rules.cpp
 Apply adopt_contain, adopt_task_cgroup, adopt_systemd, no_init, node_topology;
 // loading_rules.cpp

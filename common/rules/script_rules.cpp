@@ -105,6 +105,26 @@ Objections resume_check_missing(const Facts& facts) {
                     excerpt(program.value), state::settings_path))};
 }
 
+Objections reboot_after(const Facts& facts) {
+    const auto& after = facts.settings.reboot_after;
+    if (after.value.count() == 0) return {};
+    const auto object = [&](const char* problem, const char* fix) {
+        return Objections{{{after.source.file, after.source.line},
+                           sys::format("RebootAfter={}", after.value.count()),
+                           problem,
+                           fix}};
+    };
+    if (tracker_of(facts) != Tracker::ours)
+        return object("Only our tracker notices a hang, so no reboot is asked for.", use_our_tracker);
+    if (facts.slurm.get("RebootProgram").value.empty()) {
+        return object("Slurm has no RebootProgram, so no reboot is asked for.",
+                      "Write RebootProgram=/usr/sbin/reboot, or your own, in slurm.conf.");
+    }
+    if (facts.slurm.number("ResumeTimeout")) return {};
+    return object("Slurm gives up on a reboot after 60 s by default, and the node then stays down.",
+                  "Write ResumeTimeout=900, or as long as a reboot can take, in slurm.conf.");
+}
+
 Objections serial_in_job(const Facts& facts) {
     if (!facts.slurm.lists("PrologFlags", "Serial") || !facts.slurm.lists("PrologFlags", "RunInJob"))
         return {};

@@ -39,6 +39,7 @@ constexpr auto table = std::to_array<Rule>({
     {"path-unchecked", warn, path_unchecked},
     {"script-timeout", warn, script_timeout},
     {"resume-check", warn, resume_check_missing},
+    {"reboot-after", warn, reboot_after},
     {"unkillable-timeout", warn, unkillable_timeout},
     {"constrain-unused", warn, constrain_unused},
     {"adopt-contain", warn, adopt_contain},

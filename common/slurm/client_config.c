@@ -50,3 +50,11 @@ bool cs_client_has_epilog(void) {
 unsigned cs_client_unkillable_timeout(void) {
     return slurm_conf.unkillable_timeout;
 }
+
+unsigned cs_client_kill_wait(void) {
+    return slurm_conf.kill_wait;
+}
+
+bool cs_client_has_reboot_program(void) {
+    return slurm_conf.reboot_program != NULL;
+}

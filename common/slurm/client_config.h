@@ -22,6 +22,8 @@ const char* cs_client_health_check(void);
 bool cs_client_has_prolog(void);
 bool cs_client_has_epilog(void);
 unsigned cs_client_unkillable_timeout(void);
+unsigned cs_client_kill_wait(void);
+bool cs_client_has_reboot_program(void);
 
 #ifdef __cplusplus
 }

@@ -56,6 +56,8 @@ std::string make_client_copy() {
 
     add("HealthCheckProgram", slurm_conf.health_check_program);
     add_number("UnkillableStepTimeout", slurm_conf.unkillable_timeout);
+    add_number("KillWait", slurm_conf.kill_wait);
+    add("RebootProgram", slurm_conf.reboot_program);
     // The sweep asks only whether anything runs, and a SPANK hook counts.
     for (const bool is_epilog : {false, true}) {
         const bool runs = cs_scripts_in_force(is_epilog).count != 0 || cs_has_spank_hook(is_epilog);

@@ -8,6 +8,7 @@
 #include "common/slurm/client_config.h"
 #include "common/slurm/client_copy.h"
 #include "common/slurm/hostlist.h"
+#include "common/slurm/reboot_request.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::slurm {
@@ -29,6 +30,7 @@ NodeView view_of(const node_info_t& node, time_t now) {
         .drained = has(NODE_STATE_DRAIN),
         .failed = has(NODE_STATE_FAIL),
         .down = base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE || base == NODE_STATE_ERROR,
+        .busy = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
         .completing = has(NODE_STATE_COMPLETING),
         .rebooting = has(NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED),
         .changing_power = has(NODE_STATE_POWER_DOWN | NODE_STATE_POWER_DRAIN | NODE_STATE_POWERING_DOWN |
@@ -48,7 +50,10 @@ uint32_t state_for(NodeChange change) {
             return NODE_STATE_FAIL;
         case NodeChange::undrain:
             return NODE_STATE_UNDRAIN;
+        case NodeChange::down:
+            return NODE_STATE_DOWN;
         case NodeChange::reason_only:
+        case NodeChange::reboot:
             break;
     }
     return NO_VAL;
@@ -104,6 +109,10 @@ public:
 
     Result<> change(NodeChange change, const std::string& reason) override {
         initialize();
+        if (change == NodeChange::reboot) {
+            const int code = cs_request_reboot(node_.data());
+            return code == 0 ? Result<>{} : refusal("reboot the node", code);
+        }
         std::string text = reason;
         update_node_msg_t request;
         slurm_init_update_node_msg(&request);
@@ -122,22 +131,41 @@ public:
             if (error_of(code) == ESLURM_INVALID_JOB_ID) return true;
             return refusal("show the job", error_of(code));
         }
-        if (answer == nullptr) return fail(EIO, "the controller gave an empty answer");
-        const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(answer,
-                                                                               slurm_free_job_info_msg);
         // The id of an array or of a heterogeneous job brings all its parts.
-        return std::ranges::none_of(
-            std::span(answer->job_array, answer->record_count),
-            [&](const auto& part) { return id_of(part) == job && is_active_on(part, node_); });
+        return !TRY(has_active(answer, job));
+    }
+
+    Result<bool> has_active_job() override {
+        initialize();
+        job_info_msg_t* answer = nullptr;
+        if (const int code = slurm_load_jobs(0, &answer, SHOW_ALL | SHOW_LOCAL); code != 0) {
+            return refusal("show the jobs", error_of(code));
+        }
+        return has_active(answer, std::nullopt);
     }
 
     SitePolicy policy() override {
         initialize();
-        return {cs_client_health_check(), cs_client_has_prolog(), cs_client_has_epilog(),
-                std::chrono::seconds(cs_client_unkillable_timeout())};
+        // slurmd waits at least 5 s between SIGTERM and SIGKILL.
+        return {cs_client_health_check(),
+                cs_client_has_prolog(),
+                cs_client_has_epilog(),
+                std::chrono::seconds(cs_client_unkillable_timeout()),
+                std::chrono::seconds(std::max(cs_client_kill_wait(), 5U)),
+                cs_client_has_reboot_program()};
     }
 
 private:
+    // Frees the answer.
+    Result<bool> has_active(job_info_msg_t* answer, std::optional<uint32_t> only_job) const {
+        if (answer == nullptr) return fail(EIO, "the controller gave an empty answer");
+        const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(answer,
+                                                                               slurm_free_job_info_msg);
+        return std::ranges::any_of(std::span(answer->job_array, answer->record_count), [&](const auto& job) {
+            return only_job.value_or(id_of(job)) == id_of(job) && is_active_on(job, node_);
+        });
+    }
+
     void initialize() {
         if (std::exchange(initialized_, true)) return;
         const std::string copy = sys::format("{}/{}", state_folder_, client_copy_file);

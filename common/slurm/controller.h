@@ -14,6 +14,7 @@ struct NodeView {
     bool drained = false;
     bool failed = false;
     bool down = false;
+    bool busy = false;  // a job runs there
     bool completing = false;
     bool rebooting = false;       // requested or under way
     bool changing_power = false;  // or powered down
@@ -27,13 +28,15 @@ struct NodeView {
 };
 
 // Never RESUME, which would also cancel a reboot and revive a node that is down.
-enum class NodeChange { drain, fail, reason_only, undrain };
+enum class NodeChange { drain, fail, reason_only, undrain, reboot, down };
 
 struct SitePolicy {
     std::string health_check;
     bool has_prolog = false;
     bool has_epilog = false;
     std::chrono::seconds unkillable_timeout{};
+    std::chrono::seconds kill_wait{};  // from SIGTERM to SIGKILL
+    bool can_reboot = false;
 };
 
 // Each call but the last is one message.
@@ -45,6 +48,8 @@ public:
     virtual Result<> change(NodeChange change, const std::string& reason) = 0;
     // False while the job runs or is suspended on this node.
     virtual Result<bool> has_job_ended(uint32_t job) = 0;
+    // Whether any job runs or is suspended on this node. The answer lists every job, so ask seldom.
+    virtual Result<bool> has_active_job() = 0;
     virtual SitePolicy policy() = 0;
 };
 

@@ -22,6 +22,8 @@ libcommon_a_SOURCES += \
 	common/slurm/private_api.c \
 	common/slurm/private_api.h \
 	common/slurm/reaper.h \
+	common/slurm/reboot_request.c \
+	common/slurm/reboot_request.h \
 	common/slurm/spank.cpp \
 	common/slurm/spank.h \
 	common/slurm/thread.cpp \

@@ -16,21 +16,25 @@ enum class Standing {
     failed_by_other,
 };
 
+// Slurm's words come first in a reason, so that a site's alerts still match.
+inline constexpr std::string_view timer_heading = "Kill task failed";
+
 // What the sweep remembers of the node, from a drain until its fate is settled. Times in seconds are the
 // controller's, and those in milliseconds this node's.
 struct Custody {
     Standing standing = Standing::unknown;
     std::string other_reason;
-    int64_t looked_at = 0;             // the last reading that did not show Slurm's timer's reason
-    std::vector<std::string> reasons;  // ours, newest last; each is recorded before it is sent
-    std::string cause;                 // for the reason: "/data (nfs4 filer:/vol) blocks python3, job 812"
-    std::vector<std::string> steps;    // the fired timers that `standing` takes account of
-    int64_t changed_ms = 0;            // looks grow rarer from then
-    int64_t resumed_ms = 0;            // once a return has been tried, its entry in the counters
-    int64_t announced_at = 0;          // the last reading by a hook; 0 if a drain may have come without one
-    int64_t told_ms = 0;               // the sweep's last reading that settled `standing` by itself
-    int64_t in_service_ms = 0;         // from then on, Slurm may have hidden a script's failure
-    int64_t in_service_at = 0;         // the latest reading that showed the node in service
+    int64_t looked_at = 0;               // the last reading that did not show Slurm's timer's reason
+    std::vector<std::string> reasons;    // ours, newest last; each is recorded before it is sent
+    std::string heading{timer_heading};  // of the reason
+    std::string cause;                   // for the reason: "/data (nfs4 filer:/vol) blocks python3, job 812"
+    std::vector<std::string> steps;      // the fired timers that `standing` takes account of
+    int64_t changed_ms = 0;              // looks grow rarer from then
+    int64_t resumed_ms = 0;              // once a return has been tried, its entry in the counters
+    int64_t announced_at = 0;            // the last reading by a hook; 0 if a drain may have come without one
+    int64_t told_ms = 0;                 // the sweep's last reading that settled `standing` by itself
+    int64_t in_service_ms = 0;           // from then on, Slurm may have hidden a script's failure
+    int64_t in_service_at = 0;           // the latest reading that showed the node in service
     bool is_down_for_silence = false;
     uint32_t failed_checks = 0;
     int64_t check_due_ms = 0;

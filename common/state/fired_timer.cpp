@@ -17,15 +17,19 @@ Result<FiredTimer> read_fired_timer(const Directory& state, const std::string& l
         TRY(sys::open_at(state.fd(), path_of(lease_name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
     // In this order, a hook that ends meanwhile is not taken for one that wrote nothing.
     const bool is_hook_running = TRY(sys::has_process_lock(file.get()));
-    const auto sighting = parse_sighting(TRY(sys::read_all(file.get())));
-    return FiredTimer{lease_name, is_hook_running, sighting ? std::optional(*sighting) : std::nullopt};
+    const std::string text = '\n' + TRY(sys::read_all(file.get()));
+    const size_t end_of_lease = std::min(text.find("\n{"), text.size());
+    const auto lease = parse_lease(text.substr(0, end_of_lease));
+    const auto sighting = parse_sighting(text.substr(end_of_lease));
+    return FiredTimer{lease_name, is_hook_running, sighting ? std::optional(*sighting) : std::nullopt,
+                      lease ? std::optional(*lease) : std::nullopt};
 }
 
 }  // namespace
 
-Result<sys::Fd> announce_fired_timer(const Directory& state, const std::string& lease_name) {
+Result<sys::Fd> announce_fired_timer(const Directory& state, const Lease& lease) {
     const sys::Fd directory = TRY(state.subdirectory(timers_subdirectory));
-    return sys::publish_locked_file(directory.get(), lease_name, "");
+    return sys::publish_locked_file(directory.get(), lease.file_name(), to_text(lease));
 }
 
 Result<std::vector<FiredTimer>> read_fired_timers(const Directory& state) {

@@ -5,15 +5,29 @@
 
 #include "common/state/directory.h"
 #include "common/state/lease.h"
+#include "common/state/script_log.h"
 
-// What happened to one step that did not end as it should. Only the sweep writes these.
+// What happened to one step, prolog or epilog that did not end as it should. Only the sweep writes these.
 namespace cleanstep::state {
 
 enum class Trouble {
     unkillable,       // a process outlived SIGKILL by UnkillableStepTimeout
     blocked_manager,  // slurmstepd is blocked in the kernel, and the job has ended
     abandoned,        // slurmstepd died; by itself this drains nothing
+    stalled_manager,  // slurmstepd is held up outside the kernel; only Slurm's timer drains for that
+    blocked_script,   // a prolog or epilog has been blocked on a mount or device for UnkillableStepTimeout
+    slow,             // no fault is known, and the record goes when the wait is over
 };
+
+constexpr bool calls_for_drain(Trouble trouble) {
+    return trouble == Trouble::unkillable || trouble == Trouble::blocked_manager ||
+           trouble == Trouble::blocked_script;
+}
+
+// Whether a node that is drained stays so while it lasts.
+constexpr bool concerns_node(Trouble trouble) {
+    return calls_for_drain(trouble) || trouble == Trouble::stalled_manager;
+}
 
 std::string_view name_of(Trouble trouble);
 
@@ -24,10 +38,23 @@ struct Event {
     bool operator==(const Event&) const = default;
 };
 
+// For how long a thread has been seen in one and the same wait.
+struct Standstill {
+    std::string wait;  // names the thread and the wait; empty if there is none
+    uint64_t wakeups = 0;
+    int64_t since_ms = 0;
+    int64_t seen_ms = 0;
+
+    bool operator==(const Standstill&) const = default;
+};
+
 struct Incident {
     Trouble trouble = Trouble::unkillable;
     std::string node;
     Lease lease;  // the step, as last seen: job, step, user, slurmstepd, cgroup
+    // The script that runs or has failed, with the start of the job's whole prolog or epilog. The lease then
+    // has only the job, the boot and, as its step, the kind of script.
+    std::optional<ScriptRun> script;
     int64_t opened_ms = 0;
     std::optional<int64_t> cleared_ms;  // the step's processes and cgroups were gone
     std::optional<int64_t> closed_ms;   // the node's fate was settled too
@@ -36,6 +63,13 @@ struct Incident {
     bool drained = false;               // the node has been drained in this incident's name
     std::string outcome;                // once closed: "returned to service", "stays drained: ..."
     std::vector<Event> timeline;
+    Standstill standstill;
+    bool asked_for_reboot = false;
+
+    // "step 812.batch", or "epilog /etc/slurm/epilog of job 812". Printable.
+    [[nodiscard]] std::string subject() const {
+        return script ? describe(*script) : "step " + sys::printable(lease.id());
+    }
 
     // "OPENED_MS-JOB.STEP", also the name of its file without ".json".
     [[nodiscard]] std::string id() const { return sys::format("{}-{}", opened_ms, lease.id()); }
@@ -55,7 +89,8 @@ struct FoundIncident {
 Result<std::vector<FoundIncident>> read_open_incidents(const Directory& state);
 Result<std::vector<FoundIncident>> read_incidents(const Directory& state);
 
-// A closed incident moves to the history, which keeps the newest `kept_incidents`.
+// A closed incident moves to the history, which keeps the newest `kept_incidents`. One that was only slow
+// is removed.
 Result<> save_incident(const Directory& state, const Incident& incident);
 inline constexpr size_t kept_incidents = 200;
 

@@ -12,12 +12,17 @@ libcommon_a_SOURCES += \
 	common/state/lease.h \
 	common/state/lease_file.cpp \
 	common/state/lease_file.h \
+	common/state/open_script.cpp \
+	common/state/open_script.h \
 	common/state/record_files.cpp \
 	common/state/record_json.cpp \
 	common/state/script_log.cpp \
 	common/state/script_log.h \
+	common/state/script_words.cpp \
 	common/state/settings.cpp \
 	common/state/settings.h \
+	common/state/silence.cpp \
+	common/state/silence.h \
 	common/state/site_check.cpp \
 	common/state/site_check.h \
 	common/state/upkeep.cpp \

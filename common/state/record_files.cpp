@@ -62,6 +62,7 @@ Result<std::vector<FoundIncident>> read_incidents(const Directory& state) {
 Result<> save_incident(const Directory& state, const Incident& incident) {
     const std::string name = incident.id() + ".json";
     const sys::Fd open = TRY(state.subdirectory(open_subdirectory));
+    if (incident.closed_ms && incident.trouble == Trouble::slow) return sys::remove_file(open.get(), name);
     TRY(sys::replace_file(open.get(), name, to_json(incident)));
     if (!incident.closed_ms) return {};
 

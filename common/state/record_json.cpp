@@ -15,8 +15,11 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int format_version = 1;
+// For the troubles that format 1 lacks, so that a release which knows only that leaves them alone.
+constexpr int newest_incident_format = 2;
 constexpr int deepest_nesting = 64;
-constexpr std::array<std::string_view, 3> trouble_names{"unkillable", "blocked_manager", "abandoned"};
+constexpr std::array<std::string_view, 6> trouble_names{"unkillable",      "blocked_manager", "abandoned",
+                                                        "stalled_manager", "blocked_script",  "slow"};
 constexpr std::array<std::string_view, 4> standing_names{"unknown", "in_service", "drained_by_other",
                                                          "failed_by_other"};
 
@@ -36,13 +39,13 @@ std::string dump(const Json& json) {
 }
 
 template <typename Record>
-Result<Record> parse(std::string_view text, Record (*read)(const Json&)) {
+Result<Record> parse(std::string_view text, Record (*read)(const Json&), int newest_format = format_version) {
     try {
         const Json json = Json::parse(text, [](int depth, Json::parse_event_t, Json&) {
             if (depth > deepest_nesting) throw std::invalid_argument("it is nested too deeply");
             return true;
         });
-        if (const int format = json.at("format").get<int>(); format != format_version) {
+        if (const int format = json.at("format").get<int>(); format < 1 || format > newest_format) {
             return fail(ENOTSUP, "format {} is not known to this release", format);
         }
         return read(json);
@@ -85,13 +88,25 @@ std::string read_exact_text(const Json& json) {
     return {bytes.begin(), bytes.end()};
 }
 
+void read_subject(const Json& json, Incident& incident) {
+    if (!json.contains("script")) {
+        const auto lease = parse_lease(json.at("lease").get<std::string>());
+        if (!lease) throw std::invalid_argument("its lease: " + lease.error().message);
+        incident.lease = *lease;
+        return;
+    }
+    incident.script = parse_script_run(json.at("script").get<std::string>());
+    if (!incident.script) throw std::invalid_argument("its script cannot be read");
+    incident.lease.job = incident.script->job;
+    incident.lease.step = name_of(incident.script->kind);
+    json.at("boot_id").get_to(incident.lease.boot_id);
+}
+
 Incident incident_from(const Json& json) {
-    const auto lease = parse_lease(json.at("lease").get<std::string>());
-    if (!lease) throw std::invalid_argument("its lease: " + lease.error().message);
     Incident incident;
+    read_subject(json, incident);
     incident.trouble = read_name<Trouble>(json.at("trouble"), trouble_names);
     json.at("node").get_to(incident.node);
-    incident.lease = *lease;
     incident.opened_ms = read_time(json.at("opened_ms"));
     incident.cleared_ms = read_optional_time(json.at("cleared_ms"));
     incident.closed_ms = read_optional_time(json.at("closed_ms"));
@@ -102,6 +117,12 @@ Incident incident_from(const Json& json) {
     for (const Json& event : json.at("timeline")) {
         incident.timeline.push_back({read_time(event.at("time_ms")), event.at("text").get<std::string>()});
     }
+    if (json.contains("standstill")) {
+        const Json& still = json.at("standstill");
+        incident.standstill = {still.at("wait").get<std::string>(), still.at("wakeups").get<uint64_t>(),
+                               read_time(still.at("since_ms")), read_time(still.at("seen_ms"))};
+    }
+    incident.asked_for_reboot = json.value("asked_for_reboot", false);
     return incident;
 }
 
@@ -119,6 +140,7 @@ Custody custody_from(const Json& json) {
         .other_reason = read_exact_text(json.at("other_reason")),
         .looked_at = read_time(json.at("looked_at")),
         .reasons = json.at("reasons").get<std::vector<std::string>>(),
+        .heading = json.value("heading", Custody{}.heading),
         .cause = json.at("cause").get<std::string>(),
         .steps = json.at("steps").get<std::vector<std::string>>(),
         .changed_ms = read_time(json.at("changed_ms")),
@@ -155,8 +177,8 @@ std::string to_json(const Incident& incident) {
     for (const Event& event : incident.timeline) {
         timeline.push_back({{"time_ms", event.time_ms}, {"text", event.text}});
     }
-    return dump({
-        {"format", format_version},
+    Json json{
+        {"format", incident.trouble > Trouble::abandoned ? newest_incident_format : format_version},
         {"trouble", name_of(incident.trouble)},
         {"node", incident.node},
         {"opened_ms", incident.opened_ms},
@@ -166,9 +188,22 @@ std::string to_json(const Incident& incident) {
         {"drained", incident.drained},
         {"outcome", incident.outcome},
         {"timeline", timeline},
-        {"lease", to_text(incident.lease)},
-        {"diagnosis", incident.diagnosis.empty() ? Json() : Json::parse(incident.diagnosis)},
-    });
+        {"asked_for_reboot", incident.asked_for_reboot},
+    };
+    if (incident.script) {
+        json["script"] = sys::trim(to_text(*incident.script));
+        json["boot_id"] = incident.lease.boot_id;
+    } else {
+        json["lease"] = to_text(incident.lease);
+    }
+    if (const Standstill& still = incident.standstill; !still.wait.empty()) {
+        json["standstill"] = {{"wait", still.wait},
+                              {"wakeups", still.wakeups},
+                              {"since_ms", still.since_ms},
+                              {"seen_ms", still.seen_ms}};
+    }
+    json["diagnosis"] = incident.diagnosis.empty() ? Json() : Json::parse(incident.diagnosis);
+    return dump(json);
 }
 
 std::string to_json(const Counters& counters) {
@@ -185,6 +220,7 @@ std::string to_json(const Custody& custody) {
         {"other_reason", exact_text(custody.other_reason)},
         {"looked_at", custody.looked_at},
         {"reasons", custody.reasons},
+        {"heading", custody.heading},
         {"cause", custody.cause},
         {"steps", custody.steps},
         {"changed_ms", custody.changed_ms},
@@ -217,7 +253,7 @@ Result<Sighting> parse_sighting(std::string_view text) {
 }
 
 Result<Incident> parse_incident(std::string_view text) {
-    return parse(text, incident_from);
+    return parse(text, incident_from, newest_incident_format);
 }
 
 Result<Counters> parse_counters(std::string_view text) {

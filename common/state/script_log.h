@@ -38,6 +38,12 @@ struct ScriptRun {
     bool operator==(const ScriptRun&) const = default;
 };
 
+// "epilog /etc/slurm/epilog of job 812". Printable.
+std::string describe(const ScriptRun& run);
+
+// "epilog /etc/slurm/epilog of job 812 failed with status 3: its last line".
+std::string describe_failure(const ScriptRun& run);
+
 std::string to_text(const ScriptRun& run);
 std::optional<ScriptRun> parse_script_run(std::string_view line);
 

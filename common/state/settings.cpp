@@ -24,6 +24,7 @@ void for_each_key(Subject& settings, Visit visit) {
     visit("MaxResumesPerDay", settings.max_resumes_per_day);
     visit("ResumeCheck", settings.resume_check);
     visit("IgnoreRules", settings.ignore_rules);
+    visit("RebootAfter", settings.reboot_after);
 }
 
 std::string quote(std::string_view text) {

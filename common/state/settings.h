@@ -43,6 +43,7 @@ struct Settings {
     Setting<bool> auto_resume{true};
     Setting<uint32_t> max_resumes_per_day{3};
     Setting<std::string> resume_check{};               // a program with its arguments; may be empty
+    Setting<std::chrono::seconds> reboot_after{};      // zero is never
     Setting<std::vector<std::string>> ignore_rules{};  // in lower case; not checked against the rules
 
     // What could not be read keeps its default, which may be the opposite of what the admin meant. So

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/state/open_script.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::state {
@@ -37,7 +38,7 @@ bool has_unfinished_business(const Directory& state) {
         return !names || !names->empty();
     };
     return has_records(open_subdirectory) || has_records(timers_subdirectory) ||
-           faccessat(state.fd(), custody_file, F_OK, 0) == 0;
+           has_records(open_scripts_subdirectory) || faccessat(state.fd(), custody_file, F_OK, 0) == 0;
 }
 
 Result<> set_aside(const Directory& state, const std::string& path) {

@@ -17,7 +17,8 @@ inline constexpr const char* custody_file = "custody.json";
 Result<sys::Fd> announce_warden(const Directory& state);
 Result<bool> is_warden_running(const Directory& state);
 
-// Whether an earlier sweep left an incident or a drain for a later one, or a timer has fired.
+// Whether an earlier sweep left an incident or a drain for a later one, a timer has fired or a script is
+// open.
 bool has_unfinished_business(const Directory& state);
 
 // Moves a damaged record to "damaged/", where it stays until an admin removes it.

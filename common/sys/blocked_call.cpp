@@ -1,5 +1,7 @@
 #include "common/sys/blocked_call.h"
 
+#include <algorithm>
+
 #include "common/sys/text.h"
 
 namespace cleanstep::sys {
@@ -10,13 +12,15 @@ std::optional<BlockedCall> parse_blocked_call(std::string_view text) {
     if (words.size() != 9) return std::nullopt;
     const auto number = parse_number<long>(words[0]);
     if (!number) return std::nullopt;
-    BlockedCall call{.number = *number, .arguments = {}, .stack_pointer = 0};
-    for (size_t at = 0; at <= call.arguments.size(); ++at) {
+    std::array<uint64_t, 8> values{};
+    for (size_t at = 0; at < values.size(); ++at) {
         const std::string_view word = words[at + 1];
         const auto value = word.starts_with("0x") ? parse_number<uint64_t>(word.substr(2), 16) : std::nullopt;
         if (!value) return std::nullopt;
-        (at < call.arguments.size() ? call.arguments[at] : call.stack_pointer) = *value;
+        values.at(at) = *value;
     }
+    BlockedCall call{*number, {}, values[6], values[7]};
+    std::copy_n(values.begin(), call.arguments.size(), call.arguments.begin());
     return call;
 }
 

@@ -14,6 +14,7 @@ struct BlockedCall {
     long number;
     std::array<uint64_t, 6> arguments;
     uint64_t stack_pointer;
+    uint64_t program_counter;
 
     bool operator==(const BlockedCall&) const = default;
 };

@@ -10,6 +10,8 @@ libcommon_a_SOURCES += \
 	common/sys/fd.h \
 	common/sys/file.cpp \
 	common/sys/file.h \
+	common/sys/fuse.cpp \
+	common/sys/fuse.h \
 	common/sys/kernel.cpp \
 	common/sys/kernel.h \
 	common/sys/lock.cpp \

@@ -3,7 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <functional>
+
 #include "common/slurm/entry.h"
+#include "common/state/open_script.h"
 #include "common/sys/file.h"
 #include "plugins/prep_script/script.h"
 
@@ -35,11 +38,30 @@ public:
         record(run);
     }
 
+    // Has the warden look in if the whole is slow, or fails.
+    ScriptRun begin_whole(std::chrono::seconds timeout) {
+        ScriptRun whole = begin(state::all_scripts);
+        open_ = {job_, kind_, whole.started_ms, timeout};
+        write([&] { return begin_open_script(*directory_, open_); });
+        return whole;
+    }
+
+    void end_whole(const ScriptRun& whole, int status, std::string_view output) {
+        end(whole, status, output);
+        write([&] {
+            return (status == 0 ? state::remove_open_script : state::fail_open_script)(*directory_, open_);
+        });
+    }
+
 private:
     void record(const ScriptRun& run) {
+        write([&] { return append_script_run(*directory_, run); });
+    }
+
+    void write(const std::function<Result<>()>& change) {
         const auto recorded = [&]() -> Result<> {
             if (!directory_) directory_ = TRY(state::Directory::create(cs_spool_directory(), cs_node_name()));
-            return state::append_script_run(*directory_, run);
+            return change();
         }();
         if (!recorded && !std::exchange(has_failed_, true)) {
             slurm::log_error("cannot record the {} of job {}: {}", name_of(kind_), job_,
@@ -50,6 +72,7 @@ private:
     uint32_t job_;
     state::ScriptKind kind_;
     std::optional<state::Directory> directory_;
+    state::OpenScript open_;
     bool has_failed_ = false;
 };
 
@@ -108,9 +131,10 @@ Result<int> run_hooks_and_scripts(const Request& request, Recorder& recorder) {
 Result<int> run_job_scripts(const Request& request) {
     if (!has_anything_to_run(request)) return slurm::success;
     Recorder recorder(request);
-    const ScriptRun whole = recorder.begin(state::all_scripts);
+    const ScriptRun whole =
+        recorder.begin_whole(std::chrono::seconds(cs_script_timeout(request.is_epilog())));
     const Result<int> outcome = run_hooks_and_scripts(request, recorder);
-    recorder.end(whole, outcome.value_or(slurm::failure), outcome ? "" : outcome.error().message);
+    recorder.end_whole(whole, outcome.value_or(slurm::failure), outcome ? "" : outcome.error().message);
     if (outcome) return *outcome;
     return fail(outcome.error().code, "the {} of job {} cannot run: {}", name_of(request.kind), whole.job,
                 outcome.error().message);

@@ -97,10 +97,6 @@ bool Script::has_exited() const {
            child.si_pid != 0;
 }
 
-std::string Script::describe() const {
-    return sys::format("{} {} of job {}", name_of(run_.kind), sys::printable(run_.name), run_.job);
-}
-
 Result<bool> Script::take_in_output() {
     const std::string text = TRY(read_some(pipe_));
     if (output_.size() > 2 * kept_output) output_.erase(0, kept_output);

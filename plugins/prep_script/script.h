@@ -32,7 +32,7 @@ private:
     Result<Ending> await_output();
     Result<Ending> await_exit();
     [[nodiscard]] bool has_exited() const;
-    [[nodiscard]] std::string describe() const;
+    [[nodiscard]] std::string describe() const { return state::describe(run_); }
 
     // False at the end of the output.
     Result<bool> take_in_output();

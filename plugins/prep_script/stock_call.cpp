@@ -12,6 +12,7 @@
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
 #include "common/slurm/reaper.h"
+#include "common/state/open_script.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::prep {
@@ -136,8 +137,10 @@ Result<std::optional<std::vector<std::string>>> StockCall::call() {
     const std::array ours{sys::format("{}={}", slurm::reply_file_variable, path_to(shared_->environment)),
                           sys::format("{}={}", slurm::reply_pipe_variable, path_to(shared_->bell.write_end))};
     // With this thread's signal mask, which SPANK's hooks inherit.
-    std::thread([request = request_, shared = shared_, variables = ours]() mutable {
+    std::thread([request = request_, shared = shared_, variables = ours,
+                 name = state::name_of_hook_thread(cs_prep_job_id(request_.job), request_.kind)]() mutable {
         ++calls_under_way;
+        pthread_setname_np(pthread_self(), name.c_str());
         shared->outcome = cs_prep_stock_run(request.is_epilog(), request.job, request.credential,
                                             variables[0].data(), variables[1].data());
         shared->has_returned = true;

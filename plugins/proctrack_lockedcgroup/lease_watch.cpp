@@ -3,12 +3,14 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <set>
 
 #include "common/recover/timing.h"
 #include "common/state/upkeep.h"
 #include "common/sys/file.h"
+#include "common/sys/fuse.h"
 
 namespace cleanstep::tracker {
 
@@ -80,6 +82,8 @@ void LeaseWatch::refresh(const std::string& name) {
     now.handed_over = known.handed_over;
     if (!now.held) now.due = sys::Clock::now();
     if (now.held && now.lease) now.due = recover::attention_time(*now.lease).value_or(now.due);
+    if (now.held && now.lease && recover::has_been_signalled(*now.lease))
+        now.fuse_look = now.lease->phase_began + 400ms;
     known = std::move(now);
     if (is_gone) leases_.erase(name);
 }
@@ -88,6 +92,28 @@ sys::Deadline LeaseWatch::next_sweep() const {
     sys::Deadline next = news_due_;
     for (const auto& entry : leases_) next = std::min(next, entry.second.due);
     return next;
+}
+
+sys::Deadline LeaseWatch::next_fuse_look() const {
+    sys::Deadline next = sys::Deadline::max();
+    for (const auto& entry : leases_) next = std::min(next, entry.second.fuse_look);
+    return next;
+}
+
+bool LeaseWatch::may_have_fuse_deadlock() {
+    const auto is_waited_on = [](const sys::FuseConnection& connection) {
+        return connection.has_waiters && !connection.is_dead;
+    };
+    bool may_have = false;
+    for (auto& entry : leases_) {
+        Known& known = entry.second;
+        if (!sys::has_passed(known.fuse_look)) continue;
+        const sys::Deadline next = sys::from_now(sys::Clock::now() - known.lease->phase_began);
+        known.fuse_look = next < known.lease->deadline ? next : sys::Deadline::max();
+        may_have =
+            may_have || std::ranges::any_of(sys::list_fuse_connections(known.lease->user), is_waited_on);
+    }
+    return may_have;
 }
 
 void LeaseWatch::hand_over() {

@@ -21,6 +21,11 @@ public:
     // Deadline::max() if no lease needs one.
     [[nodiscard]] sys::Deadline next_sweep() const;
 
+    // A step that is slow to die may be deadlocked on its own FUSE mount, which need not wait for its
+    // deadline.
+    [[nodiscard]] sys::Deadline next_fuse_look() const;
+    bool may_have_fuse_deadlock();
+
     // A sweep is starting. It looks after the leases that are due, and must hear when they change.
     void hand_over();
 
@@ -29,6 +34,7 @@ private:
         std::optional<state::Lease> lease;
         bool held = true;
         sys::Deadline due = sys::Deadline::max();
+        sys::Deadline fuse_look = sys::Deadline::max();
         bool handed_over = false;  // a sweep has seen it, and wants to hear of every change
     };
 

@@ -8,6 +8,10 @@ plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_SOURCES = \
 	plugins/proctrack_lockedcgroup/lease_watch.h \
 	plugins/proctrack_lockedcgroup/script_leftovers.cpp \
 	plugins/proctrack_lockedcgroup/script_leftovers.h \
+	plugins/proctrack_lockedcgroup/script_watch.cpp \
+	plugins/proctrack_lockedcgroup/script_watch.h \
+	plugins/proctrack_lockedcgroup/silence_watch.cpp \
+	plugins/proctrack_lockedcgroup/silence_watch.h \
 	plugins/proctrack_lockedcgroup/step_cgroups.cpp \
 	plugins/proctrack_lockedcgroup/step_cgroups.h \
 	plugins/proctrack_lockedcgroup/step_lease.cpp \

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "common/recover/dead_mounts.h"
 #include "common/slurm/log.h"
 #include "common/slurm/own_reaper.h"
 #include "common/sys/proc.h"
@@ -127,6 +128,21 @@ void StepLease::expect_kill() {
     lease_.deadline =
         lease_.phase_began + std::chrono::seconds(std::max(cs_kill_wait(), 5U) + cs_unkillable_timeout());
     if (const auto updated = held_->update(lease_); !updated) slurm::log_error("{}", updated.error().message);
+}
+
+void StepLease::note_fuse_connections() {
+    const std::lock_guard lock(mutex_);
+    if (!at_first_signal_) at_first_signal_ = sys::list_fuse_connections(lease_.user);
+}
+
+void StepLease::detach_dead_mounts() {
+    std::unique_lock lock(mutex_);
+    if (!held_ || !at_first_signal_) return;
+    const state::Lease lease = lease_;
+    lock.unlock();
+    const auto account = recover::detach_dead_mounts(*directory_, lease, *at_first_signal_);
+    if (!account) return slurm::log_info("cannot detach dead mounts: {}", account.error().message);
+    for (const std::string& line : *account) slurm::log_info("step {}: {}", lease.id(), line);
 }
 
 Result<> StepLease::remove() {

@@ -5,6 +5,7 @@
 
 #include "common/slurm/private_api.h"
 #include "common/state/lease_file.h"
+#include "common/sys/fuse.h"
 
 namespace cleanstep::tracker {
 
@@ -31,6 +32,12 @@ public:
     // warden must look in by then. If nothing is dumping, the deadline passes without effect.
     void expect_kill();
 
+    // Before each SIGTERM or SIGKILL, to learn which of the user's FUSE mounts the step takes with it.
+    void note_fuse_connections();
+
+    // Once its processes are gone.
+    void detach_dead_mounts();
+
     // Removes the lease of a step that has left nothing behind.
     Result<> remove();
 
@@ -46,6 +53,7 @@ private:
     std::mutex mutex_;
     state::Lease lease_;
     std::optional<state::HeldLease> held_;
+    std::optional<std::vector<sys::FuseConnection>> at_first_signal_;
 };
 
 }  // namespace cleanstep::tracker

@@ -104,7 +104,10 @@ Result<> StepTracker::add(pid_t pid) {
 }
 
 Result<> StepTracker::signal(int number) {
-    if (number == SIGTERM) lease_->expect_kill();
+    if (number == SIGTERM) {
+        lease_->note_fuse_connections();
+        lease_->expect_kill();
+    }
     if (number == SIGKILL) {
         Result<> outcome = kill();
         const bool scripts_too =
@@ -147,6 +150,7 @@ Result<> StepTracker::resume() {
 }
 
 Result<> StepTracker::kill() {
+    lease_->note_fuse_connections();
     lease_->advance(state::Phase::killing);
     std::unique_lock lock(freezer_mutex_);
     if (!first_kill_) first_kill_ = sys::Clock::now();
@@ -201,6 +205,7 @@ Result<> StepTracker::wait() {
     wait_is_over_ = true;
     if (empty) {
         lease_->advance(state::Phase::ending);
+        lease_->detach_dead_mounts();
         if (auto handover = hold_back_new_timer()) {
             const std::lock_guard lock(add_mutex_);
             timer_handover_ = std::move(*handover);

@@ -14,8 +14,11 @@
 #include "common/slurm/thread.h"
 #include "common/state/upkeep.h"
 #include "common/sys/file.h"
+#include "common/sys/fuse.h"
 #include "common/sys/process.h"
 #include "plugins/proctrack_lockedcgroup/lease_watch.h"
+#include "plugins/proctrack_lockedcgroup/script_watch.h"
+#include "plugins/proctrack_lockedcgroup/silence_watch.h"
 #include "plugins/proctrack_lockedcgroup/sweep_run.h"
 
 namespace cleanstep::tracker {
@@ -51,22 +54,30 @@ void copy_configuration(const state::Directory& state) {
 
 class Warden {
 public:
-    Warden(const Orders& orders, const state::Directory& state, LeaseWatch leases, bool sweep_now)
+    Warden(const Orders& orders, const state::Directory& state, LeaseWatch leases, ScriptWatch scripts,
+           SilenceWatch silences, bool sweep_now)
         : orders_(orders),
           state_(state),
           leases_(std::move(leases)),
+          scripts_(std::move(scripts)),
+          silences_(std::move(silences)),
           due_(sweep_now ? sys::Deadline{} : sys::Deadline::max()) {}
 
     // Returns when told to stop.
     Result<> run() {
         for (;;) {
             if (sweep_ && sys::has_passed(given_up_)) retry_after("a sweep has not ended in time");
+            if (sys::has_passed(silences_.next_look()) && TRY(silences_.look())) has_news_ = true;
+            if (leases_.may_have_fuse_deadlock()) has_news_ = true;
             if (sys::has_passed(next_sweep())) start_sweep();
             // poll() passes over a descriptor of -1.
             std::vector<pollfd> fds{{orders_.stop, POLLIN, 0},
                                     {leases_.fd(), POLLIN, 0},
-                                    {sweep_ ? sweep_->fd() : -1, POLLIN, 0}};
-            sys::Deadline wake = sweep_ ? given_up_ : next_sweep();
+                                    {sweep_ ? sweep_->fd() : -1, POLLIN, 0},
+                                    {scripts_.fd(), POLLIN, 0},
+                                    {silences_.fd(), POLLIN, 0}};
+            sys::Deadline wake = std::min(
+                {sweep_ ? given_up_ : next_sweep(), silences_.next_look(), leases_.next_fuse_look()});
             for (const sys::Process& process : watched_) {
                 fds.push_back({process.pidfd(), POLLIN, 0});
                 if (process.pidfd() < 0) wake = std::min(wake, sys::from_now(look_without_pidfds));
@@ -77,6 +88,8 @@ public:
             if (fds[0].revents != 0 || std::ranges::any_of(fds, is_closed)) return {};
 
             if (fds[1].revents != 0) TRY(leases_.take_in_changes());
+            if (fds[3].revents != 0) TRY(scripts_.take_in_changes());
+            if (fds[4].revents != 0) TRY(silences_.take_in_changes());
             if (const auto follow_up = fds[2].revents != 0 ? sweep_->take_in_output() : std::nullopt)
                 follow(*follow_up);
             if (std::erase_if(watched_, has_exited) != 0) due_ = {};
@@ -87,12 +100,16 @@ private:
     static bool has_exited(const sys::Process& process) { return process.await_exit({}).value_or(true); }
 
     [[nodiscard]] sys::Deadline next_sweep() const {
-        return sweep_ ? sys::Deadline::max() : std::max(rested_, std::min(due_, leases_.next_sweep()));
+        if (sweep_) return sys::Deadline::max();
+        return has_news_ ? rested_
+                         : std::max(rested_, std::min({due_, leases_.next_sweep(), scripts_.next_sweep()}));
     }
 
     void start_sweep() {
         copy_configuration(state_);
         leases_.hand_over();
+        scripts_.hand_over();
+        has_news_ = false;
         given_up_ = sys::from_now(recover::longest_sweep);
         watched_.clear();
         if (auto started = SweepRun::start(orders_.sweep)) {
@@ -126,6 +143,9 @@ private:
     const Orders& orders_;
     const state::Directory& state_;
     LeaseWatch leases_;
+    ScriptWatch scripts_;
+    SilenceWatch silences_;
+    bool has_news_ = false;  // that a sweep which is running may have missed
     std::optional<SweepRun> sweep_;
     std::vector<sys::Process> watched_;
     sys::Deadline due_;
@@ -137,9 +157,14 @@ private:
 Result<> keep_watch(const Orders& orders) {
     const state::Directory state = TRY(state::Directory::create(orders.spool, orders.node));
     LeaseWatch leases = TRY(LeaseWatch::open(state));
+    ScriptWatch scripts = TRY(ScriptWatch::open(state));
+    SilenceWatch silences = TRY(SilenceWatch::open(state, orders.spool));
+    sys::mount_fuse_control();
     copy_configuration(state);
     const sys::Fd announcement = TRY(state::announce_warden(state));
-    return Warden(orders, state, std::move(leases), state::has_unfinished_business(state)).run();
+    return Warden(orders, state, std::move(leases), std::move(scripts), std::move(silences),
+                  state::has_unfinished_business(state))
+        .run();
 }
 
 // A spool that is full, or was wiped, may well be in order again later.

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # A node returns although slurmd was away, a step hung long before its job ended, or files are on the dead mount.
-# shellcheck disable=SC2034 # The library reads these.
 
 load lib/cluster
 load lib/scenarios
@@ -18,14 +17,6 @@ hang_and_fall_silent() {
     wait_until eval "scontrol show node n1 | grep State=DOWN"
     release
     assert_no_job_processes
-}
-
-# Makes slurmd tell the controller that the node has just booted, and gives the node a new boot id.
-come_back_rebooted() {
-    cat /proc/sys/kernel/random/uuid >boot_id
-    # shellcheck disable=SC2016 # The inner shell expands it.
-    SLURMD_WRAPPER=(unshare --mount sh -ec 'mount --bind boot_id /proc/sys/kernel/random/boot_id; exec "$@" -b' sh)
-    slurmd_start
 }
 
 is_down_and_drained() { assert_contains "$(scontrol show node n1)" State=DOWN+DRAIN; }
@@ -55,7 +46,7 @@ is_down_and_drained() { assert_contains "$(scontrol show node n1)" State=DOWN+DR
 
 @test "after a reboot, a node returns under ReturnToService=2" {
     RETURN_TO_SERVICE=2 hang_and_fall_silent
-    come_back_rebooted
+    boot_anew
     comes_back
     timeline_has "the node has rebooted"
 }
@@ -64,11 +55,10 @@ is_down_and_drained() { assert_contains "$(scontrol show node n1)" State=DOWN+DR
 @test "after a reboot, a node stays down under ReturnToService=0 and 1" {
     for value in 0 1; do
         RETURN_TO_SERVICE=$value hang_and_fall_silent
-        come_back_rebooted
+        boot_anew
         wait_until timeline_has "the node has rebooted"
         holds_for 3 is_down_and_drained
         cluster_stop
-        SLURMD_WRAPPER=()
     done
 }
 

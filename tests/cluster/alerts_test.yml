@@ -11,6 +11,8 @@ tests:
       - {series: 'cleanstep_warden_up{node="n2"}', values: 0x20}
       - {series: 'cleanstep_oldest_held_script_timestamp_seconds{node="n1"}', values: 0x20}
       - {series: 'cleanstep_oldest_held_script_timestamp_seconds{node="n2"}', values: 0+60x20}
+      - {series: 'cleanstep_oldest_slow_timestamp_seconds{node="n1"}', values: 0+60x20}
+      - {series: 'cleanstep_oldest_slow_timestamp_seconds{node="n2"}', values: 0x20}
       - {series: 'cleanstep_damaged_files{node="n1"}', values: 0x20}
       - {series: 'cleanstep_settings_problems{node="n1"}', values: 0x20}
       - {series: 'cleanstep_spool_full{node="n1"}', values: 0x20}
@@ -32,5 +34,6 @@ tests:
           - {labels: '{alertname="CleanstepStepStuck",node="n1"}', value: 1}
           - {labels: '{alertname="CleanstepWardenDown",node="n2"}', value: 1}
           - {labels: '{alertname="CleanstepScriptHeld",node="n1"}', value: 1}
+          - {labels: '{alertname="CleanstepJobWaits",node="n2"}', value: 1}
           - {labels: '{alertname="CleanstepNeedsRepair",node="n2"}', value: 1}
           - {labels: '{alertname="CleanstepMetricsStale",instance="n2"}', value: 1}

@@ -65,14 +65,7 @@ run_job_on_two_nodes() {
 private_folders() { find "$CLUSTER/private" -type d -name "$job" -prune; }
 
 @test "job_container/tmpfs gives a job its own /tmp, and takes it away" {
-    mkdir "$CLUSTER/private"
-    if slurm_at_least 25.11; then
-        slurm_conf NamespaceType=namespace/tmpfs
-    else
-        slurm_conf JobContainerType=job_container/tmpfs
-    fi
-    slurm_conf PrologFlags=Contain
-    printf '%s\n' AutoBasePath=true "BasePath=$CLUSTER/private" >/etc/slurm/job_container.conf
+    use_private_tmp
     cluster_start
     job=$(submit --wrap 'echo secret >/tmp/own; srun cp /tmp/own seen; leave_behind daemon tail -f /tmp/own; sleep infinity')
     wait_for_file daemon.pid

@@ -145,7 +145,7 @@ load lib/recovery
     exec {keep}<&-
     assert_clean
     assert_equal "$(sweep_messages)" "$before"
-    prints_nothing timelines
+    wait_until prints_nothing timelines
 }
 
 @test "the warden does not wake while a job just runs" {

@@ -187,7 +187,7 @@ failures_under() {
     submit --nodelist=n2 --no-requeue --wrap 'touch ran'
     wait_until node_is drained n2
     log_has 'no file matches' n2
-    assert_equal "$(node_reason n1), $(node_reason n2)" "Prolog error, Prolog error"
+    for node in n1 n2; do [[ $(node_reason $node) == "Prolog error"* ]]; done
     test ! -e ran
 }
 

@@ -85,6 +85,8 @@ private:
             ->has_job_ended;
     }
 
+    Result<bool> has_active_job() override { return false; }
+
     slurm::SitePolicy policy() override {
         return {node_.health_check != HealthCheck::none ? "/health" : "", false, has_epilog_,
                 std::chrono::seconds(unkillable_timeout / second)};
@@ -308,6 +310,8 @@ private:
             time_.tell("an epilog ends with", std::to_string(run.status));
             --slurmctld_.completing_jobs;
             if (run.status == 0) return;
+            node_.open_scripts.push_back({job, run.kind, run.started_ms, {}, true});
+            wake_warden(100);
             script_failed_ = std::min(script_failed_, time_.now());
             may_stay_out_ = true;
             slurmctld_.drain_for_error("Epilog error");
@@ -323,7 +327,7 @@ private:
         time_.tell("Slurm's timer fires:", step.lease.id());
         step.is_timer_at_work = true;
         if (step.is_from_before_rollout) return drain_as_slurm(step, {admin_acts_, time_.now()});
-        node_.timers.push_back({step.lease.file_name(), true, std::nullopt});
+        node_.timers.push_back({step.lease.file_name(), true, std::nullopt, step.lease});
         wake_warden(1100);
         const Ms program = has_site_program_ ? time_.between(0, 30) * second : 0;
         time_.after(program + 975 + flight(), [this, &step, boots = node_.boots] {

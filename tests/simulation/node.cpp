@@ -6,7 +6,9 @@
 
 #include <ctime>
 
+#include "common/recover/dead_mounts.h"
 #include "common/recover/machine.h"
+#include "common/state/silence.h"
 #include "common/state/upkeep.h"
 
 namespace cleanstep::simulation {
@@ -118,7 +120,25 @@ Result<std::vector<ScriptRun>> read_script_runs(const Directory& /*state*/) {
     return node().script_runs;
 }
 
+Result<std::vector<OpenScript>> read_open_scripts(const Directory& /*state*/) {
+    return node().open_scripts;
+}
+
+Result<> remove_open_script(const Directory& /*state*/, const OpenScript& script) {
+    std::erase_if(node().open_scripts,
+                  [&](const OpenScript& open) { return open.file_name() == script.file_name(); });
+    return {};
+}
+
+Silences read_silences(const Directory& /*state*/) {
+    return {};
+}
+
 }  // namespace cleanstep::state
+
+std::vector<cleanstep::sys::FuseConnection> cleanstep::sys::list_fuse_connections(uid_t /*user*/) {
+    return {};
+}
 
 namespace cleanstep::recover {
 
@@ -158,7 +178,8 @@ std::vector<pid_t> find_blocked_managers(std::span<const state::Lease> leases) {
     return blocked;
 }
 
-Result<std::vector<Straggler>> find_stragglers(const std::string& /*node*/, cgroup::Version /*version*/,
+Result<std::vector<Straggler>> find_stragglers(const std::string& /*node*/,
+                                               std::optional<cgroup::Version> /*version*/,
                                                std::span<const state::Lease> known) {
     std::vector<Straggler> found;
     for (const Step& step : node(current_node->time.between(1, 200)).steps) {
@@ -183,6 +204,41 @@ Result<std::vector<diagnose::Diagnosis>> examine(std::span<const pid_t> /*pids*/
                                                  sys::Deadline /*deadline*/) {
     node(current_node->time.between(1, 600));
     return std::vector<diagnose::Diagnosis>{};
+}
+
+Result<std::vector<diagnose::Diagnosis>> examine_slow(std::span<const pid_t> pids, sys::Deadline deadline) {
+    return examine(pids, deadline);
+}
+
+uint64_t count_wakeups(pid_t /*thread*/) {
+    return 0;
+}
+
+std::vector<pid_t> find_script_processes(const state::Directory& /*state*/, const state::ScriptRun& whole,
+                                         const state::ScriptRun* /*script*/) {
+    return is_running(whole) ? std::vector{whole.pid} : std::vector<pid_t>{};
+}
+
+ManagerState find_manager_state(const state::Lease& lease) {
+    return step_of(lease).has_slurmstepd ? ManagerState::alive : ManagerState::gone;
+}
+
+Result<> signal_manager(const state::Lease& /*lease*/, int /*signal*/) {
+    throw std::logic_error("no slurmstepd is stopped or deadlocked");
+}
+
+Result<> kill_tasks(const state::Lease& /*lease*/) {
+    throw std::logic_error("every slurmstepd answers");
+}
+
+Result<OwnConnections> abort_own_connections(const state::Lease& /*lease*/) {
+    return OwnConnections{};
+}
+
+Result<std::vector<std::string>> detach_dead_mounts(
+    const state::Directory& /*state*/, const state::Lease& /*lease*/,
+    std::span<const sys::FuseConnection> /*at_first_signal*/) {
+    return std::vector<std::string>{};
 }
 
 bool gives_verdict(const std::string& /*health_check*/) {

@@ -7,7 +7,7 @@
 #include "common/state/custody.h"
 #include "common/state/fired_timer.h"
 #include "common/state/incident.h"
-#include "common/state/script_log.h"
+#include "common/state/open_script.h"
 #include "common/state/settings.h"
 #include "tests/simulation/timeline.h"
 
@@ -61,6 +61,7 @@ struct Node {
     std::map<std::string, state::Incident> open_incidents;
     std::vector<state::FiredTimer> timers;
     std::vector<state::ScriptRun> script_runs;
+    std::vector<state::OpenScript> open_scripts;
 };
 
 // The one that the sweep is running on.

@@ -133,6 +133,34 @@ TEST(Decide, WritesEachReasonOnceAndClearsNoMark) {
     });
 }
 
+TEST(Decide, RebootsOnlyAnIdleNodeThatNobodyElseWantsOut) {
+    for_all_facts([](const Facts& given) {
+        if (given.stage != Stage::stuck || given.node.reason != ours) return;
+        for (const Reboot reboot : {Reboot::none, Reboot::due, Reboot::asked}) {
+            Facts facts = given;
+            facts.reboot = reboot;
+            facts.node.busy = facts.waited_long;
+            const slurm::NodeView& node = facts.node;
+            const bool may = reboot != Reboot::none && node.drained && !node.busy && !node.down &&
+                             !node.failed && !node.changing_power && facts.records_saved &&
+                             facts.custody.standing == Standing::in_service;
+            const Action action = decide(facts).action;
+            EXPECT_EQ(action == Action::reboot, may && reboot == Reboot::due && !node.rebooting);
+            EXPECT_EQ(action == Action::mark_down, may && node.rebooting && node.completing);
+        }
+    });
+}
+
+TEST(Reasons, OnlySlurmsBareWordsOrAnOldReasonOfOursGainAScriptsFailure) {
+    for (const char* reason :
+         {"Prolog error", "Epilog error", "Returned to service - cleanstep", "Epilog error: x - cleanstep"})
+        EXPECT_TRUE(lacks_cause_of_script_failure(reason)) << reason;
+    for (const char* reason :
+         {admins, ours, "", "Epilog error: see ticket 7", "Epilog error : Not responding",
+          "Epilog error: x, cleared, but stays drained: y - cleanstep"})
+        EXPECT_FALSE(lacks_cause_of_script_failure(reason)) << reason;
+}
+
 TEST(Decide, TheReasonBeginsWithSlurmsWords) {
     Facts facts = ready_to_return();
     facts.stage = Stage::stuck;

@@ -40,6 +40,7 @@ Diagnosis any_diagnosis() {
     thread.state = *rc::gen::arbitrary<char>();
     thread.wait_channel = any_text();
     thread.stack = {any_text(), any_text()};
+    thread.user_stack = {any_text() + " [" + any_text() + "]", any_text()};
     thread.file = any_text();
     thread.cause = static_cast<Cause>(*rc::gen::inRange(0, static_cast<int>(Cause::unknown) + 1));
     thread.subsystem = any_text();

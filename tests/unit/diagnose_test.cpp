@@ -197,11 +197,43 @@ TEST(MountTable, ReadsEscapesAndPassesOverHiddenMounts) {
 
 TEST(SystemCall, NamesTheFilesOfACall) {
     using Files = std::vector<FileArgument>;
-    EXPECT_EQ(interpret({SYS_renameat2, {0xffffff9c, 0x1000, 5, 0x2000}, 0}).files,
+    EXPECT_EQ(interpret({SYS_renameat2, {0xffffff9c, 0x1000, 5, 0x2000}, 0, 0}).files,
               (Files{{AT_FDCWD, 0x1000}, {5, 0x2000}}));
-    EXPECT_EQ(interpret({SYS_copy_file_range, {3, 0, 1}, 0}).files, (Files{{3, 0}, {1, 0}}));
-    EXPECT_EQ(interpret({SYS_close, {3}, 0}).files, Files{});
-    EXPECT_EQ(interpret({9999, {3}, 0}).name, "9999");
+    EXPECT_EQ(interpret({SYS_copy_file_range, {3, 0, 1}, 0, 0}).files, (Files{{3, 0}, {1, 0}}));
+    EXPECT_EQ(interpret({SYS_close, {3}, 0, 0}).files, Files{});
+    EXPECT_EQ(interpret({9999, {3}, 0, 0}).name, "9999");
+}
+
+TEST(Locks, AWaitForOneOnAFileServerIsNotBlamedOnTheServer) {
+    Evidence evidence =
+        waiting_in("nfs4_retry_setlk [nfsv4], nfs_flock [nfs]", {{"/data/lock", {mounts.at(4)}}});
+    evidence.system_call = "flock";
+    EXPECT_EQ(classify(evidence).cause, Cause::network_file_system);
+    evidence.status.state = 'S';
+    EXPECT_EQ(classify(evidence).cause, Cause::lock);
+    EXPECT_EQ(classify(evidence).file, "/data/lock");
+}
+
+TEST(UserStacks, NameThePluginThatSlurmCalledAndNotItsLibraries) {
+    const Stack in_hook{
+        "poll [libc.so.6]",        "curl_easy_perform [libcurl.so.4]", "slurm_spank_exit [stage.so]",
+        "0x1f2 [libslurmfull.so]", "job_manager [slurmstepd]",         "__libc_start_main [libc.so.6]"};
+    EXPECT_EQ(find_plugin_call(in_hook).value().file, "stage.so");
+    EXPECT_EQ(find_slurm_call(in_hook).value().function, "job_manager");
+    EXPECT_FALSE(find_plugin_call({"wait4 [libc.so.6]", "job_manager [slurmstepd]"}));
+    EXPECT_TRUE(
+        was_started_by_slurm({"epoll_wait [libc.so.6]", "0x12 [libslurmfull.so]", "clone [libc.so.6]"}));
+    EXPECT_FALSE(
+        was_started_by_slurm({"slurm_info [libslurmfull.so]", "0x12 [stage.so]", "clone [libc.so.6]"}));
+    EXPECT_FALSE(was_started_by_slurm({"read [libc.so.6]"}));
+}
+
+TEST(Mounts, ThoseOfAFileServerAreToldFromLocalOnes) {
+    for (const Mount& mount :
+         {Mount{"/a", "nfs4", "f:/v"}, {"/a", "fuse.sshfs", "h:"}, {"/a", "fuse", "cvmfs2"}})
+        EXPECT_TRUE(is_remote(mount)) << mount.type;
+    for (const Mount& mount : {Mount{"/a", "xfs", "/dev/sda"}, {"/a", "fuse.squashfuse", ""}})
+        EXPECT_FALSE(is_remote(mount)) << mount.type;
 }
 
 }  // namespace

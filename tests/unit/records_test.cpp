@@ -54,6 +54,14 @@ TEST(Samples, AnIncidentOfFormatOneOpens) {
     EXPECT_EQ(must(state::parse_incident(to_json(incident))), incident);
 }
 
+TEST(Samples, AnIncidentOfFormatTwoOpens) {
+    const state::Incident incident = must(state::parse_incident(sample("incident-2.json")));
+    EXPECT_EQ(incident.trouble, state::Trouble::blocked_script);
+    EXPECT_EQ(incident.subject(), "epilog /run/cluster/work/epilog of job 1");
+    EXPECT_EQ(incident.lease.id(), "1.epilog");
+    EXPECT_EQ(must(state::parse_incident(to_json(incident))), incident);
+}
+
 TEST(Samples, CountersOfFormatOneOpen) {
     const state::Counters counters = must(state::parse_counters(sample("counters-1.json")));
     EXPECT_EQ(counters.resumes, 1U);
@@ -84,6 +92,7 @@ TEST(Records, DamageIsToldFromALaterFormat) {
     EXPECT_EQ(code_of(state::parse_incident(std::string(1000000, '['))), EINVAL);
     EXPECT_EQ(code_of(state::parse_custody(R"({"format": 1})")), EINVAL);
     EXPECT_EQ(code_of(state::parse_custody(R"({"format": 2})")), ENOTSUP);
+    EXPECT_EQ(code_of(state::parse_incident(R"({"format": 3})")), ENOTSUP);
 }
 
 TEST_F(InFolder, TheHistoryKeepsTheNewestAndNoOpenIncidentIsPruned) {

@@ -30,7 +30,7 @@ Lines problems_of(const Settings& settings) {
 }
 
 Lines defaults() {
-    return {"300", "10", "yes", "3", "", ""};
+    return {"300", "10", "yes", "3", "", "", "0"};
 }
 
 TEST(Settings, ReadAsPeopleTypeThem) {
@@ -45,7 +45,7 @@ TEST(Settings, ReadAsPeopleTypeThem) {
          }) {
         const Settings settings = parse_settings(text, "f");
         EXPECT_EQ(problems_of(settings), Lines{}) << text;
-        EXPECT_EQ(values_of(settings), (Lines{"60", "0", "no", "1", "/a b", "x,y"})) << text;
+        EXPECT_EQ(values_of(settings), (Lines{"60", "0", "no", "1", "/a b", "x,y", "0"})) << text;
     }
 }
 

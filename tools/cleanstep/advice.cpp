@@ -47,6 +47,22 @@ std::string for_process(const diagnose::Diagnosis& process) {
         case Cause::freeing_memory:
             return "Wait while the kernel frees the memory. If that is common here, raise "
                    "UnkillableStepTimeout.";
+        case Cause::lock:
+            return "Find who holds the lock with lslocks, here or on another client of that file system.";
+        case Cause::stopped:
+            return sys::format("It is continued once its job has ended. To do that now, run kill -CONT {}.",
+                               process.pid);
+        case Cause::deadlock:
+            return "It is killed once its job has ended and it has stayed so for UnkillableStepTimeout. Send "
+                   "the stacks to whoever maintains the code that they name.";
+        case Cause::plugin:
+            return sys::format(
+                "See what the plugin waits for. It may be at work, so it is left alone; kill -KILL {} ends "
+                "it.",
+                process.pid);
+        case Cause::slurm:
+            return "Slurm waits there for the step's other nodes, for a reader of its output, or for the "
+                   "controller.";
         case Cause::unknown:
             break;
     }
@@ -59,7 +75,12 @@ std::string for_node(const state::Incident& incident) {
     }
     if (incident.closed_ms) return "The incident is over. If the node is still drained, sinfo -R says why.";
     if (incident.cleared_ms)
-        return "The processes are gone. cleanstep sweep --dry-run says what the node waits for.";
+        return "The hang is over. cleanstep sweep --dry-run says what the node waits for.";
+    if (incident.trouble == state::Trouble::slow)
+        return "No fault is known, so cleanstep drains nothing for it.";
+    if (incident.trouble == state::Trouble::stalled_manager)
+        return "If Slurm has drained the node for it, the node returns once slurmstepd has ended.";
+    if (incident.script) return "The node returns by itself if the script goes on and succeeds.";
     return sys::format(
         "If the processes never exit, only a reboot removes them. Do not resume {} before they are gone.",
         sys::printable(incident.node));
@@ -75,7 +96,8 @@ std::vector<std::string> advise(const state::Incident& incident,
     std::vector<Cause> covered;
     for (const diagnose::Diagnosis& process : processes) {
         // Beside a known cause, a process with none is most often waiting for the one that has it.
-        if (process.cause() == Cause::unknown && !advice.empty()) continue;
+        const bool may_be_healthy = incident.trouble == state::Trouble::slow;
+        if (process.cause() == Cause::unknown && (!advice.empty() || may_be_healthy)) continue;
         if (std::ranges::count(covered, process.cause()) > 0) continue;
         covered.push_back(process.cause());
         advice.push_back(for_process(process));

@@ -1,5 +1,6 @@
 #include "tools/cleanstep/incidents.h"
 
+#include "common/diagnose/json.h"
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/json_views.h"
 #include "tools/cleanstep/report.h"
@@ -15,7 +16,8 @@ Result<History> read_history(const Node& node, std::optional<uint32_t> job) {
             history.damaged.push_back(sys::format("{}: {}",
                                                   sys::printable(node.state.path() + "/" + found.path),
                                                   found.incident.error().message));
-        } else if (!job || found.incident->lease.job == *job) {
+        } else if (job ? found.incident->lease.job == *job
+                       : found.incident->trouble != state::Trouble::slow) {
             history.incidents.push_back(*std::move(found.incident));
         }
     }
@@ -53,6 +55,11 @@ Result<int> print_incidents(const Options& options, Terminal terminal) {
 std::string_view progress_of(const state::Incident& incident) {
     if (incident.closed_ms) return "closed";
     return incident.cleared_ms ? "cleared" : "open";
+}
+
+pid_t awaited_process(const state::Incident& incident) {
+    const auto processes = diagnose::parse_diagnoses(incident.diagnosis);
+    return processes && !processes->empty() ? processes->front().pid : 0;
 }
 
 void lay_out_incidents(const History& history, Page& page) {

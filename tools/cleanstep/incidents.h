@@ -15,6 +15,9 @@ struct History {
 // "open", "cleared" once the step is gone, or "closed" once the node's fate is settled too.
 std::string_view progress_of(const state::Incident& incident);
 
+// The one that its summary names; 0 if there is none.
+pid_t awaited_process(const state::Incident& incident);
+
 // A list, or a report on each incident of one job.
 void lay_out_incidents(const History& history, Page& page);
 

@@ -91,7 +91,14 @@ Json incident_json(const state::Incident& incident) {
                  {"closed_ms", or_null(incident.closed_ms)},
                  {"summary", incident.summary},
                  {"drained", incident.drained},
-                 {"outcome", incident.outcome}});
+                 {"outcome", incident.outcome},
+                 {"script", incident.script ? Json(printable(incident.script->name)) : Json()}});
+    return json;
+}
+
+Json slow_json(const state::Incident& incident) {
+    Json json = incident_json(incident);
+    json.update({{"since_ms", incident.timeline.front().time_ms}, {"process", awaited_process(incident)}});
     return json;
 }
 
@@ -122,6 +129,7 @@ Result<> print_status_json(const Snapshot& snapshot) {
                        {"warden", name_of(snapshot.warden)},
                        {"steps", array_of(snapshot.steps, step_json)},
                        {"open_incidents", array_of(snapshot.open_incidents, incident_json)},
+                       {"slow", array_of(snapshot.slow, slow_json)},
                        {"held_scripts", array_of(snapshot.held_scripts, script_json)},
                        {"script_runs", recent_runs_json(snapshot.script_runs)},
                        {"settings", array_of(state::list_settings(snapshot.settings), setting_json)}});

@@ -39,4 +39,4 @@ cleanstep_SOURCES = \
 	tools/cleanstep/users.h \
 	tools/cleanstep/words.cpp \
 	tools/cleanstep/words.h
-cleanstep_LDADD = $(common_libs) $(SLURM_LIBS) $(HWLOC_LIBS)
+cleanstep_LDADD = $(common_libs) $(SLURM_LIBS) $(HWLOC_LIBS) $(DW_LIBS)

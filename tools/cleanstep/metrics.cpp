@@ -59,16 +59,31 @@ std::string cause_labels(const state::Incident& incident) {
 void add_steps(const Snapshot& snapshot, Exposition& out) {
     out.metric("steps", "Steps on this node, by state.");
     using enum StepState;
-    for (const StepState state : {starting, running, killing, ending, overdue, abandoned, stuck}) {
+    for (const StepState state : {starting, running, killing, ending, overdue, abandoned, stuck, stopped}) {
         out.sample(std::ranges::count(snapshot.steps, state, &Step::state), label("state", name_of(state)));
     }
     std::map<std::string, size_t> by_cause;
     for (const state::Incident& incident : snapshot.open_incidents) {
         if (is_stuck(incident)) ++by_cause[cause_labels(incident)];
     }
-    out.metric("stuck", "Steps that are stuck now, by cause.");
+    out.metric("stuck", "Steps, prologs and epilogs that are stuck now, by cause.");
     for (const auto& [labels, count] : by_cause) out.sample(count, labels);
     out.metric("open_incidents", "Incidents that are not closed yet.").sample(snapshot.open_incidents.size());
+}
+
+void add_slow(const std::vector<state::Incident>& slow, Exposition& out) {
+    std::map<std::string, size_t> counts;
+    int64_t oldest_ms = INT64_MAX;
+    for (const state::Incident& incident : slow) {
+        ++counts[sys::format(
+            "{},{},{}", label("kind", incident.script ? name_of(incident.script->kind) : "step"),
+            label("script", incident.script ? incident.script->name : ""), cause_labels(incident))];
+        oldest_ms = std::min(oldest_ms, incident.timeline.front().time_ms);
+    }
+    out.metric("slow", "Prologs, epilogs and slurmstepds that are slow now, by what they wait on.");
+    for (const auto& [labels, count] : counts) out.sample(count, labels);
+    out.metric("oldest_slow_timestamp_seconds", "When the oldest of them began.");
+    if (!slow.empty()) out.sample(oldest_ms / 1000);
 }
 
 void add_scripts(const std::vector<state::HeldScript>& scripts, Exposition& out) {
@@ -119,6 +134,7 @@ std::string to_metrics(const Snapshot& snapshot) {
     out.metric("warden_up", "Whether the warden is running in slurmd.");
     if (snapshot.warden != WardenState::unused) out.sample(snapshot.warden == WardenState::running);
     add_steps(snapshot, out);
+    add_slow(snapshot.slow, out);
     add_scripts(snapshot.held_scripts, out);
     out.metric("damaged_files", "Damaged records in the state folder.").sample(snapshot.damaged.size());
     out.metric("settings_problems", "Faults in cleanstep.conf.").sample(snapshot.settings.problems.size());

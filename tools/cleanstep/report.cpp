@@ -1,6 +1,7 @@
 #include "tools/cleanstep/report.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "common/diagnose/json.h"
 #include "common/diagnose/summary.h"
@@ -20,19 +21,24 @@ using sys::printable;
 const char* in_words(state::Trouble trouble) {
     if (trouble == state::Trouble::unkillable) return "a process outlived SIGKILL";
     if (trouble == state::Trouble::blocked_manager) return "slurmstepd was blocked after its job had ended";
-    return "slurmstepd died";
+    if (trouble == state::Trouble::stalled_manager) return "slurmstepd did not finish";
+    if (trouble == state::Trouble::blocked_script) return "it was blocked on a mount or device";
+    return trouble == state::Trouble::slow ? "it is slow" : "slurmstepd died";
 }
 
 void add_overview(const state::Incident& incident, const UserNames& names, Page& page) {
-    page.heading(sys::format("Step {} on {}: {}", printable(incident.lease.id()), printable(incident.node),
-                             in_words(incident.trouble)));
+    std::string subject = incident.subject();
+    subject.front() = static_cast<char>(std::toupper(subject.front()));
+    page.heading(sys::format("{} on {}: {}", subject, printable(incident.node), in_words(incident.trouble)));
     const std::string outcome = incident.outcome.empty() ? "" : "; " + incident.outcome;
-    page.table({{"Cause", {incident.summary, incident.closed_ms ? Style::plain : Style::bad}},
-                {"State", std::string(progress_of(incident)) + outcome},
-                {"Opened", local_time(incident.opened_ms, "%F %T %z")},
-                {"User", names.at(incident.lease.user)},
-                {"Cgroup", printable(incident.lease.cgroup.directory)}},
-               2);
+    std::vector<Row> rows{{"Cause", {incident.summary, incident.closed_ms ? Style::plain : Style::bad}},
+                          {"State", std::string(progress_of(incident)) + outcome},
+                          {"Opened", local_time(incident.opened_ms, "%F %T %z")}};
+    if (!incident.script) {
+        rows.push_back({"User", names.at(incident.lease.user)});
+        rows.push_back({"Cgroup", printable(incident.lease.cgroup.directory)});
+    }
+    page.table(rows, 2);
 }
 
 void add_timeline(const state::Incident& incident, Page& page) {
@@ -113,7 +119,9 @@ void add_wait(const Wait& wait, Page& page) {
         add(std::exchange(label, ""), describe(candidate));
     label = "Stack";
     for (const std::string& frame : thread.stack) add(std::exchange(label, ""), printable(frame));
-    if (thread.stack.empty()) add("Stack", "not available");
+    label = "User stack";
+    for (const std::string& frame : thread.user_stack) add(std::exchange(label, ""), printable(frame));
+    if (thread.stack.empty() && thread.user_stack.empty()) add("Stack", "not available");
     page.table(rows, 2);
 }
 
@@ -147,7 +155,7 @@ void lay_out_report(const state::Incident& incident, Page& page) {
     } else if (!processes.empty()) {
         add_tree(processes, names, page);
         for (const Wait& wait : group_waits(processes)) add_wait(wait, page);
-        add_footprint(measure_footprint(processes), page);
+        if (calls_for_drain(incident.trouble)) add_footprint(measure_footprint(processes), page);
     }
     std::vector<Row> rows;
     for (std::string& advice : advise(incident, processes)) rows.push_back({"-", std::move(advice)});

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/recover/machine.h"
 #include "common/state/lease_file.h"
 #include "common/state/upkeep.h"
 
@@ -30,6 +31,7 @@ StepState state_of(const state::Lease& lease, bool held, const std::vector<state
     };
     if (std::ranges::any_of(incidents, holds_it)) return StepState::stuck;
     if (!held) return StepState::abandoned;
+    if (recover::find_manager_state(lease) == recover::ManagerState::stopped) return StepState::stopped;
     if (lease.phase != state::Phase::running && lease.deadline && sys::has_passed(*lease.deadline))
         return StepState::overdue;
     switch (lease.phase) {
@@ -74,8 +76,8 @@ bool is_full(const state::Directory& directory) {
 }  // namespace
 
 std::string_view name_of(StepState state) {
-    constexpr std::array<std::string_view, 7> names{"starting", "running",   "killing", "ending",
-                                                    "overdue",  "abandoned", "stuck"};
+    constexpr std::array<std::string_view, 8> names{"starting", "running",   "killing", "ending",
+                                                    "overdue",  "abandoned", "stuck",   "stopped"};
     return names.at(static_cast<size_t>(state));
 }
 
@@ -90,10 +92,13 @@ Result<Snapshot> take_snapshot(const Node& node) {
     snapshot.directory = node.state.path();
     snapshot.warden = TRY(find_warden(node));
     for (state::FoundIncident& found : TRY(state::read_open_incidents(node.state))) {
-        if (found.incident) {
-            snapshot.open_incidents.push_back(*std::move(found.incident));
-        } else {
+        if (!found.incident) {
             note_damage(snapshot, found.path, found.incident.error().message);
+        } else if (found.incident->trouble != state::Trouble::slow) {
+            snapshot.open_incidents.push_back(*std::move(found.incident));
+        } else if (!found.incident->timeline.empty() &&
+                   !(found.incident->script && found.incident->script->has_failed())) {
+            snapshot.slow.push_back(*std::move(found.incident));
         }
     }
     TRY(add_steps(node.state, snapshot));
@@ -114,7 +119,7 @@ Result<Snapshot> take_snapshot(const Node& node) {
 }
 
 bool is_stuck(const state::Incident& incident) {
-    return incident.trouble != state::Trouble::abandoned && !incident.cleared_ms && !incident.closed_ms;
+    return concerns_node(incident.trouble) && !incident.cleared_ms && !incident.closed_ms;
 }
 
 }  // namespace cleanstep::tool

@@ -10,7 +10,7 @@
 namespace cleanstep::tool {
 
 // A lease's phase, unless something more is to be said of the step.
-enum class StepState { starting, running, killing, ending, overdue, abandoned, stuck };
+enum class StepState { starting, running, killing, ending, overdue, abandoned, stuck, stopped };
 enum class WardenState { running, missing, unused };
 
 std::string_view name_of(StepState state);
@@ -28,6 +28,7 @@ struct Snapshot {
     WardenState warden = WardenState::unused;
     std::vector<Step> steps;  // by job, then by age
     std::vector<state::Incident> open_incidents;
+    std::vector<state::Incident> slow;
     std::vector<state::HeldScript> held_scripts;
     std::vector<state::ScriptRun> script_runs;  // oldest first
     state::Settings settings;
@@ -38,7 +39,7 @@ struct Snapshot {
 
 Result<Snapshot> take_snapshot(const Node& node);
 
-// Whether the incident's step still has something that will not die.
+// Whether the incident's step or script still keeps its job from ending.
 bool is_stuck(const state::Incident& incident);
 
 }  // namespace cleanstep::tool

@@ -1,8 +1,10 @@
 #include "tools/cleanstep/status.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include "tools/cleanstep/bounded.h"
+#include "tools/cleanstep/incidents.h"
 #include "tools/cleanstep/json_views.h"
 #include "tools/cleanstep/users.h"
 #include "tools/cleanstep/words.h"
@@ -14,7 +16,9 @@ using sys::printable;
 
 Style style_of(StepState state) {
     if (state == StepState::stuck) return Style::bad;
-    return state == StepState::overdue || state == StepState::abandoned ? Style::warning : Style::plain;
+    return state == StepState::overdue || state == StepState::abandoned || state == StepState::stopped
+               ? Style::warning
+               : Style::plain;
 }
 
 Cell describe(WardenState warden) {
@@ -60,6 +64,20 @@ void add_scripts(const std::vector<state::HeldScript>& scripts, Page& page) {
     if (!rows.empty()) page.table({"JOB", "KIND", "FOR", "SCRIPT"}, std::move(rows), 2);
 }
 
+void add_slow(const std::vector<state::Incident>& slow, Page& page) {
+    if (slow.empty()) return;
+    std::vector<Row> rows;
+    rows.reserve(slow.size());
+    for (const state::Incident& incident : slow) {
+        rows.push_back({std::to_string(incident.lease.job),
+                        age_in_words(incident.timeline.front().time_ms / 1000),
+                        std::to_string(awaited_process(incident)),
+                        sys::format("{}: {}", incident.subject(), incident.summary)});
+    }
+    page.heading(sys::format("Slow ({})", slow.size()));
+    page.table({"JOB", "FOR", "PID", "WHAT"}, std::move(rows), 2);
+}
+
 void add_settings(const state::Settings& settings, Page& page) {
     std::vector<Row> rows;
     for (const state::SettingText& setting : state::list_settings(settings)) {
@@ -88,20 +106,27 @@ Result<int> print_status(const Options& options, Terminal terminal) {
 Verdict judge(const Snapshot& snapshot) {
     Verdict verdict;
     for (const state::Incident& incident : snapshot.open_incidents) {
-        const std::string step = printable(incident.lease.id());
         if (is_stuck(incident)) {
-            verdict.problems.push_back(sys::format("step {} is stuck: {} (see cleanstep incidents {})", step,
-                                                   incident.summary, incident.lease.job));
+            verdict.problems.push_back(sys::format("{} is stuck: {} (see cleanstep incidents {})",
+                                                   incident.subject(), incident.summary, incident.lease.job));
         } else if (incident.cleared_ms && incident.drained) {
-            verdict.warnings.push_back(
-                sys::format("step {} is gone, and the node has yet to return to service", step));
+            verdict.warnings.push_back(sys::format("{} is {}, and the node has yet to return to service",
+                                                   incident.subject(),
+                                                   incident.script ? "no longer blocked" : "gone"));
         }
     }
+    // No problem, since a health check would drain the node for it.
+    for (const state::Incident& incident : snapshot.slow)
+        verdict.warnings.push_back(
+            sys::format("{} is slow (see cleanstep incidents {})", incident.subject(), incident.lease.job));
     if (snapshot.warden == WardenState::missing) {
         verdict.problems.emplace_back(
             "the warden is not running, so a stuck step would go unnoticed: is slurmd up?");
     }
     for (const Step& step : snapshot.steps) {
+        if (step.state == StepState::stopped)
+            verdict.warnings.push_back(
+                sys::format("the slurmstepd of step {} is stopped", printable(step.lease.id())));
         if (step.state != StepState::abandoned) continue;
         verdict.warnings.push_back(
             sys::format("step {} has lost its slurmstepd, and is cleaned up once its job has ended",
@@ -118,8 +143,11 @@ Verdict judge(const Snapshot& snapshot) {
 
 void lay_out_status(const Snapshot& snapshot, Page& page) {
     const Verdict verdict = judge(snapshot);
-    const Cell health =
-        verdict.problems.empty() ? Cell("healthy", Style::good) : Cell("needs attention", Style::bad);
+    const bool is_waiting =
+        !snapshot.slow.empty() || std::ranges::count(snapshot.steps, StepState::stopped, &Step::state) != 0;
+    const Cell health = !verdict.problems.empty() ? Cell("needs attention", Style::bad)
+                        : is_waiting              ? Cell("a job is waiting", Style::warning)
+                                                  : Cell("healthy", Style::good);
     std::vector<Row> rows{
         {"Node", printable(snapshot.node)}, {"Health", health}, {"Warden", describe(snapshot.warden)}};
     for (const std::string& problem : verdict.problems) rows.push_back({{"Problem", Style::bad}, problem});
@@ -127,6 +155,7 @@ void lay_out_status(const Snapshot& snapshot, Page& page) {
         rows.push_back({{"Warning", Style::warning}, warning});
     page.table(rows);
     add_steps(snapshot.steps, page);
+    add_slow(snapshot.slow, page);
     add_scripts(snapshot.held_scripts, page);
     add_settings(snapshot.settings, page);
 }

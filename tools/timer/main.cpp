@@ -64,7 +64,7 @@ Result<> attend(const std::string& link) {
     const state::Directory state = TRY(state::Directory::open(link.substr(0, link.rfind('/', slash - 1))));
     const state::Lease lease = TRY(TRY(state::read_lease(state, lease_name)).lease);
     // On a full spool the site's program must still run.
-    const Result<sys::Fd> record = state::announce_fired_timer(state, lease_name);
+    const Result<sys::Fd> record = state::announce_fired_timer(state, lease);
     const Result<> ran = run_site_program(lease.unkillable_program);
     if (!record) return Failure(record.error());
     if (!ran) return Failure(ran.error());

@@ -31,6 +31,18 @@ use_plugins() {
     plugstack_conf "$(_plugstack_line)"
 }
 
+# Gives each job a mount namespace and a /tmp of its own, in $CLUSTER/private.
+use_private_tmp() {
+    mkdir "$CLUSTER/private"
+    if slurm_at_least 25.11; then
+        slurm_conf NamespaceType=namespace/tmpfs
+    else
+        slurm_conf JobContainerType=job_container/tmpfs
+    fi
+    slurm_conf PrologFlags=Contain
+    printf '%s\n' AutoBasePath=true "BasePath=$CLUSTER/private" >/etc/slurm/job_container.conf
+}
+
 _plugin_lines() {
     if [[ $PLUGINS == ours ]]; then
         printf '%s\n' ProctrackType=proctrack/lockedcgroup "TaskPlugin=task/reaper${1:+,$1}"

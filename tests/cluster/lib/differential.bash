@@ -61,7 +61,7 @@ run_planned() {
         release_jobs "$job"
         wait_until job_has_ended "$job"
         wait_until node_is drained n2
-        node_reason n2 >"$WORK/$job/node"
+        node_reason n2 | cut -d: -f1 >"$WORK/$job/node"
         scontrol update nodename=n2 state=resume
     done
     wait_until -t $((60 + 2 * $3)) prints_nothing squeue --noheader

@@ -4,12 +4,12 @@
 
 HANG=$CLUSTER/hang
 
-# [HANG_SECONDS=N] hangfs_mount [MOUNT]
+# [HANG_SECONDS=N] hangfs_mount [MOUNT [SUBTYPE]]
 hangfs_mount() {
     local mount=${1:-$HANG}
     [[ -c /dev/fuse ]] || skip_outside_ci "needs /dev/fuse" || return
     mkdir -p "$mount" "$mount.control"/{hung,released}
-    _detached hangfs hangfs "$mount" "$mount.control" "${HANG_SECONDS:-$(scaled 300)}"
+    _detached hangfs hangfs "$mount" "$mount.control" "${HANG_SECONDS:-$(scaled 300)}" "${@:2}"
 }
 
 # hangfs_wait NAME [MOUNT]: until a caller hangs on that file.

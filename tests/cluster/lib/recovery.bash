@@ -39,7 +39,7 @@ is_explained() {
 # is_settled [NODE]: no lease, hook, open incident or custody is left.
 is_settled() {
     prints_nothing find "$(state_folder "${1-}")" -regextype posix-extended \
-        -regex '.*/(leases|hooks|timers|open)/.*|.*/n[0-9]/custody.json'
+        -regex '.*/(leases|hooks|timers|open|running)/.*|.*/n[0-9]/custody.json'
 }
 
 # comes_back [NODE]
@@ -78,4 +78,21 @@ unwrap_command() {
     local command
     command=$(command -v cleanstep)
     [[ ! -e $command.real ]] || mv "$command.real" "$command"
+}
+
+# The file FOLDER/JOB.HOOK.HOW then makes that hook misbehave, as tests/fixtures/spank_hook.cpp describes.
+use_spank_hook() { plugstack_conf "required $FIXTURES/spank_hook.so $WORK" "required spank_x11guard.so"; }
+
+# slow_has TEXT [NODE]: it is among what `cleanstep status` lists as slow.
+slow_has() { assert_contains "$(cleanstep status --node "${2:-n1}" | sed -n '/^Slow/,/^$/p')" "$1"; }
+
+# report_has JOB TEXT [NODE]
+report_has() { assert_contains "$(cleanstep incidents --node "${3:-n1}" "$1")" "$2"; }
+
+# boot_anew [NODE]: starts slurmd with a new boot id, and has it tell the controller that the node has just booted.
+boot_anew() {
+    cat /proc/sys/kernel/random/uuid >"$WORK/boot_id"
+    # shellcheck disable=SC2016,SC2034 # The inner shell expands it, and slurmd_launch reads it.
+    local SLURMD_WRAPPER=(unshare --mount sh -ec 'mount --bind "$0" /proc/sys/kernel/random/boot_id; exec "$@" -b' "$WORK/boot_id")
+    slurmd_start "$@"
 }
