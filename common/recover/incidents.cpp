@@ -14,6 +14,7 @@ using state::Trouble;
 // The drain waits for the first diagnosis, and other steps wait for the second.
 constexpr Duration first_patience = std::chrono::seconds(1);
 constexpr Duration second_patience = std::chrono::seconds(6);
+constexpr Duration time_for_slow = std::chrono::milliseconds(300);
 
 state::Incident& open_incident(Pass& pass, const state::Lease& lease) {
     state::Incident& incident = pass.ledger.incidents.emplace_back();
@@ -57,6 +58,17 @@ std::string whereabouts(const diagnose::Diagnosis& process) {
     for (size_t at = 0; at < std::min(stack.size(), logged_frames); ++at)
         words += (at == 0 ? "; its stack: " : " < ") + sys::printable(stack[at]);
     return words;
+}
+
+Duration time_to_next_look(Pass& pass, const state::Incident& incident) {
+    const Duration timeout = pass.controller.policy().unkillable_timeout;
+    const Duration usual = std::max<Duration>(timeout / 2, std::chrono::seconds(1));
+    const Duration age = std::chrono::milliseconds(now_ms() - incident.opened_ms);
+    if (concerns_node(incident.trouble) && age > 2 * timeout)
+        return jittered(std::min<Duration>(age, std::chrono::minutes(15)));
+    if (incident.standstill.wait.empty()) return usual;
+    const Duration left = timeout - std::chrono::milliseconds(now_ms() - incident.standstill.since_ms);
+    return left > Duration::zero() ? std::min(usual, left) : usual;
 }
 
 }  // namespace
@@ -143,15 +155,26 @@ Duration measure_standstill(state::Incident& incident, pid_t thread, const std::
     return std::chrono::milliseconds(is_same ? known.seen_ms - known.since_ms : 0);
 }
 
-Duration time_to_next_look(Pass& pass, const state::Incident& incident) {
-    const Duration timeout = pass.controller.policy().unkillable_timeout;
-    const Duration usual = std::max<Duration>(timeout / 2, std::chrono::seconds(1));
-    const Duration age = std::chrono::milliseconds(now_ms() - incident.opened_ms);
-    if (concerns_node(incident.trouble) && age > 2 * timeout)
-        return jittered(std::min<Duration>(age, std::chrono::minutes(15)));
-    if (incident.standstill.wait.empty()) return usual;
-    const Duration left = timeout - std::chrono::milliseconds(now_ms() - incident.standstill.since_ms);
-    return left > Duration::zero() ? std::min(usual, left) : usual;
+bool is_look_due(Pass& pass, const state::Incident* slow) {
+    const std::chrono::milliseconds wait(slow != nullptr ? slow->next_look_ms - now_ms() : 0);
+    // A longer wait means that the clock was set back.
+    const bool is_early = wait.count() > 0 && wait <= pass.controller.policy().unkillable_timeout;
+    if (!is_early && pass.spent_on_slow < time_for_slow) return true;
+    pass.follow_up.again_within(is_early ? wait : time_for_slow);
+    return false;
+}
+
+Result<std::vector<diagnose::Diagnosis>> look_at(Pass& pass, std::span<const pid_t> pids) {
+    const sys::Deadline start = sys::Clock::now();
+    auto processes = examine_slow(pids, start + 2 * first_patience);
+    pass.spent_on_slow += sys::Clock::now() - start;
+    return processes;
+}
+
+void plan_next_look(Pass& pass, state::Incident& incident, Duration at_most) {
+    const Duration wait = std::min(time_to_next_look(pass, incident), at_most);
+    incident.next_look_ms = now_ms() + wait / std::chrono::milliseconds(1);
+    pass.follow_up.again_within(wait);
 }
 
 std::vector<diagnose::Diagnosis> diagnoses_of(const state::Incident& incident) {

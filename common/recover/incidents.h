@@ -28,8 +28,15 @@ state::Incident& promote(Pass& pass, state::Incident& slow, state::Trouble troub
 Duration measure_standstill(state::Incident& incident, pid_t thread, const std::string& wait,
                             uint64_t allowed_wakeups, int64_t start_ms);
 
-// Half the timeout, and for a fault longer with its age, since each sweep then asks the controller.
-Duration time_to_next_look(Pass& pass, const state::Incident& incident);
+// False, and asks for a later sweep, if what is at most slow has been examined lately or this pass has had
+// enough of such work. A node can have hundreds of slow scripts, and a drain must not wait for them.
+bool is_look_due(Pass& pass, const state::Incident* slow);
+
+Result<std::vector<diagnose::Diagnosis>> look_at(Pass& pass, std::span<const pid_t> pids);
+
+// After half the timeout, or sooner. For a fault it grows with its age, since each sweep then asks the
+// controller.
+void plan_next_look(Pass& pass, state::Incident& incident, Duration at_most = Duration::max());
 
 std::vector<diagnose::Diagnosis> diagnoses_of(const state::Incident& incident);
 diagnose::Cause cause_of(std::span<const diagnose::Diagnosis> processes);

@@ -22,13 +22,25 @@ bool has_exited(pid_t pid) {
     return !status || (status->state == 'Z' && status->threads <= 1);
 }
 
-// With the members of the process groups that they lead, and all that is below either.
-std::vector<pid_t> with_descendants(std::vector<pid_t> family) {
-    std::multimap<pid_t, pid_t> followers;
+using Followers = std::multimap<pid_t, pid_t>;
+
+// By parent and by process group. One reading serves the many scripts of a pass.
+const Followers& list_followers() {
+    static Followers followers;
+    static sys::Deadline outdated;
+    if (!sys::has_passed(outdated)) return followers;
+    followers.clear();
     for (const pid_t pid : sys::list_processes().value_or(std::vector<pid_t>{})) {
         if (const auto status = sys::read_status(pid))
             followers.insert({{status->parent, pid}, {status->group, pid}});
     }
+    outdated = sys::from_now(std::chrono::milliseconds(300));
+    return followers;
+}
+
+// With the members of the process groups that they lead, and all that is below either.
+std::vector<pid_t> with_descendants(std::vector<pid_t> family) {
+    const Followers& followers = list_followers();
     for (size_t next = 0; next < family.size(); ++next) {
         for (auto [entry, end] = followers.equal_range(family[next]); entry != end; ++entry) {
             if (std::ranges::count(family, entry->second) == 0) family.push_back(entry->second);

@@ -34,6 +34,7 @@ struct Pass {
     state::Settings settings = settings_if_read.value_or(state::Settings{});
     FollowUp follow_up{};
     std::vector<Hurried> hurried{};
+    Duration spent_on_slow{};
 
     // As the steps were found.
     std::vector<state::Lease> leases{};

@@ -51,10 +51,14 @@ public:
             pass_.follow_up.again_within(slow_after - age);
             return {};
         }
+        if ((incident_ == nullptr || incident_->trouble == Trouble::slow) && !is_look_due(pass_, incident_)) {
+            pass_.scripts.push_back(open_);
+            return {};
+        }
         const std::vector<pid_t> pids = find_script_processes(pass_.ledger.directory(), *whole_, running_);
         if (pids.empty()) return tend_ended();
         pass_.scripts.push_back(open_);
-        const auto processes = TRY(examine_slow(pids, sys::from_now(2s)));
+        const auto processes = TRY(look_at(pass_, pids));
         const bool is_blocked = !processes.empty() && is_held(processes.front().threads.front());
 
         if (incident_ != nullptr && incident_->trouble == Trouble::blocked_script && !is_blocked)
@@ -74,7 +78,7 @@ public:
             pass_.report_stuck(*incident_);
             pass_.follow_up.watch.push_back(processes.front().pid);
         } else {
-            plan_next_look();
+            plan_next_look(pass_, *incident_, time_to_last_look());
         }
         return {};
     }
@@ -100,12 +104,11 @@ private:
                                   is_first_look ? open_.started_ms : now_ms());
     }
 
-    void plan_next_look() {
-        pass_.follow_up.again_within(time_to_next_look(pass_, *incident_));
-        // Slurm's timeout ends the processes that would tell why it ran out.
+    // Slurm's timeout ends the processes that would tell why it ran out.
+    [[nodiscard]] Duration time_to_last_look() const {
         const int64_t started_ms = running_ != nullptr ? running_->started_ms : open_.started_ms;
-        const milliseconds to_last_look = milliseconds(started_ms - now_ms()) + open_.timeout - 1s;
-        if (open_.timeout != 0s && to_last_look > 100ms) pass_.follow_up.again_within(to_last_look);
+        const milliseconds left = milliseconds(started_ms - now_ms()) + open_.timeout - 1s;
+        return open_.timeout != 0s && left > 100ms ? left : Duration::max();
     }
 
     [[nodiscard]] std::string account_of(const ScriptRun& failed) const {

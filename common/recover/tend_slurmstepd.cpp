@@ -32,7 +32,7 @@ public:
         : pass_(pass), lease_(lease), incident_(incident != nullptr ? incident : &record_slow(pass, lease)) {}
 
     Result<> tend() {
-        const auto processes = TRY(examine_slow({&lease_.manager, 1}, sys::from_now(2s)));
+        const auto processes = TRY(look_at(pass_, {&lease_.manager, 1}));
         const Cause cause = cause_of(processes);
         // The end of a hang takes a moment, and is no news.
         if (!calls_for_drain(incident_->trouble) || cannot_go_on(cause) || cause == Cause::plugin)
@@ -52,7 +52,7 @@ public:
         }
         if (incident_->trouble == Trouble::stalled_manager) pass_.report_stuck(*incident_);
         pass_.follow_up.watch.push_back(lease_.manager);
-        pass_.follow_up.again_within(time_to_next_look(pass_, *incident_));
+        plan_next_look(pass_, *incident_);
 
         if (!has_job_ended) return Failure(has_job_ended.error());
         if (!*has_job_ended) {
@@ -114,6 +114,9 @@ std::optional<sys::Deadline> time_to_kill_unanswered(Pass& pass, const state::Le
 }
 
 Result<> tend_slurmstepd(Pass& pass, const state::Lease& lease, state::Incident* incident) {
+    const bool is_only_slow = (incident == nullptr || incident->trouble == Trouble::slow) &&
+                              !pass.has_timer_fired(lease) && !pass.silences.contains(lease.manager);
+    if (is_only_slow && !is_look_due(pass, incident)) return {};
     return Slurmstepd(pass, lease, incident).tend();
 }
 

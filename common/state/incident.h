@@ -64,6 +64,7 @@ struct Incident {
     std::string outcome;                // once closed: "returned to service", "stays drained: ..."
     std::vector<Event> timeline;
     Standstill standstill;
+    int64_t next_look_ms = 0;  // for one that is slow
     bool asked_for_reboot = false;
 
     // "step 812.batch", or "epilog /etc/slurm/epilog of job 812". Printable.

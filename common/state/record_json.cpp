@@ -122,6 +122,7 @@ Incident incident_from(const Json& json) {
         incident.standstill = {still.at("wait").get<std::string>(), still.at("wakeups").get<uint64_t>(),
                                read_time(still.at("since_ms")), read_time(still.at("seen_ms"))};
     }
+    incident.next_look_ms = read_time(json.value("next_look_ms", Json(0)));
     incident.asked_for_reboot = json.value("asked_for_reboot", false);
     return incident;
 }
@@ -188,6 +189,7 @@ std::string to_json(const Incident& incident) {
         {"drained", incident.drained},
         {"outcome", incident.outcome},
         {"timeline", timeline},
+        {"next_look_ms", incident.next_look_ms},
         {"asked_for_reboot", incident.asked_for_reboot},
     };
     if (incident.script) {

@@ -56,8 +56,8 @@ Result<> SilenceWatch::take_in_changes() {
         return errno == EAGAIN ? Result<>{} : fail_errno("cannot read changes to the spool");
     const auto* const event = reinterpret_cast<const inotify_event*>(chunk);
     if ((event->mask & IN_ACCESS) == 0) return {};
-    // Only a file in it was read.
-    if (event->len != 0) return await_listing();
+    // Only a file in it was read, or there is no step to call on.
+    if (event->len != 0 || TRY(state_->list(state::leases_subdirectory)).empty()) return await_listing();
     has_listed_ = true;
     next_look_ = std::min(next_look_, sys::from_now(between_looks));
     return {};

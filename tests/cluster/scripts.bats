@@ -112,7 +112,7 @@ failures_under() {
     cluster_start "$1" --nodes 3
     for node in n1 n2 n3; do submit --nodelist="$node" --no-requeue --wrap true >/dev/null; done
     for node in n1 n2 n3; do wait_until log_has 'prolog failed status=' "$node"; done
-    reported=$(grep -hoE '(prolog (failed|killed)|why not).*' "$LOGS"/n?.log)
+    reported=$(grep -hv '] cleanstep: ' "$LOGS"/n?.log | grep -oE '(prolog (failed|killed)|why not).*')
     cluster_stop
 }
 

@@ -2,6 +2,7 @@
 # Prologs and epilogs that are slow, hang or fail, and what the node says of each.
 # shellcheck disable=SC2016 # Scripts expand their own variables.
 
+bats_require_minimum_version 1.5.0
 load lib/cluster
 load lib/scenarios
 load lib/recovery

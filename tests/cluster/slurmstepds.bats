@@ -2,6 +2,7 @@
 # A slurmstepd that is stopped, deadlocked, busy or waiting is named, and is helped only where that can harm no work.
 # shellcheck disable=SC2016 # Jobs expand their own variables.
 
+bats_require_minimum_version 1.5.0
 load lib/cluster
 load lib/scenarios
 load lib/recovery
@@ -151,6 +152,8 @@ ends_in_service() {
         scontrol requeue 1,2,3,4,5,6,7,8
         wait_until -t 90 prints_nothing squeue --noheader --states=COMPLETING,RUNNING
         wait_until assert_not_drained
+        # slurmd refuses a run that starts in the second in which the last one ended.
+        sleep 2
         scontrol update JobId=1,2,3,4,5,6,7,8 StartTime=now
     done
     echo "# $(timelines | grep -c 'has been killed') slurmstepds were ended" >&3

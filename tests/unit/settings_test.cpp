@@ -71,7 +71,7 @@ TEST(Settings, ReportEveryProblemAndKeepTheGoodLines) {
             R"(f:6: expected Key=Value, not "DaemonGrace 5")",
             R"(f:8: DaemonGrace has another value on line 7; keep one)",
         }));
-    EXPECT_EQ(values_of(settings), (Lines{"300", "7", "yes", "3", "", ""}));
+    EXPECT_EQ(values_of(settings), (Lines{"300", "7", "yes", "3", "", "", "0"}));
 }
 
 class InFolder : public testing::Test {
