@@ -158,7 +158,9 @@ state::Custody observe(state::Custody custody, std::span<const state::FiredTimer
     }
     if (std::ranges::any_of(timers, &state::FiredTimer::is_blind)) custody.announced_at = 0;
 
-    take_in(look.node, look.asked_ms, custody);
+    // The sweep's own answer can be the slow one.
+    if (holder != Holder::slurms_timer || look.node.seen_at >= custody.looked_at)
+        take_in(look.node, look.asked_ms, custody);
     if (holder == Holder::nobody) custody.reasons.clear();
     if (tells) custody.told_ms = look.asked_ms;
     if (timers.empty() && holder != Holder::slurms_timer) custody.announced_at = 0;

@@ -67,14 +67,14 @@ public:
         // A node with a suspended job looks idle.
         if (is_for_reboot(decision) && TRY(pass_.controller.has_active_job())) decision = {};
         // A sweep that is killed after the message must leave word of it.
-        prepare(decision);
+        prepare(decision, look.node);
         if (ledger_.save()) {
             TRY(remove_spent_timers());
         } else {
             if (decision.action == Action::reboot) mark_reboot(false);
             facts.records_saved = false;
             decision = decide(facts);
-            prepare(decision);
+            prepare(decision, look.node);
         }
         if (decision.action == Action::run_check) return true;
         if (decision.action != Action::none) {
@@ -231,10 +231,14 @@ private:
         };
     }
 
-    void prepare(const Decision& decision) {
+    void prepare(const Decision& decision, const slurm::NodeView& node) {
         if (decision.action == Action::drain || decision.action == Action::explain) {
             std::erase(custody_.reasons, decision.reason);
-            if (custody_.reasons.size() >= kept_reasons) custody_.reasons.erase(custody_.reasons.begin());
+            if (custody_.reasons.size() >= kept_reasons) {
+                // The oldest may still be the node's, if later writes were lost.
+                const bool is_in_use = custody_.reasons.front() == own_part_of(node.reason);
+                custody_.reasons.erase(custody_.reasons.begin() + (is_in_use ? 1 : 0));
+            }
             custody_.reasons.push_back(decision.reason);
         }
         if (decision.action == Action::reboot) mark_reboot(true);

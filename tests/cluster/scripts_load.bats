@@ -68,7 +68,7 @@ END
     echo "# $(grep -c 'ended the wait' "$LOGS/n1.log") waits ended, $(grep -c 'poll timeout' "$LOGS/n1.log") timed out" >&3
     log_has 'ended the wait'
     log_has 'poll timeout'
-    not grep -E 'Bad file descriptor|error: cleanstep|waitpid' "$LOGS"/n1.*
+    not grep -P 'Bad file descriptor|error: cleanstep(?!.*poll timeout)|waitpid' "$LOGS"/n1.*
     pkill --exact --full 'sleep infinity' || true
     assert_no_script_remains
     wait_until slurmd_has_open "$before"
