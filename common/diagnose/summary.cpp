@@ -86,7 +86,7 @@ std::string summarize(std::span<const Diagnosis> diagnoses) {
 }
 
 std::string summarize_slow(std::span<const Diagnosis> diagnoses) {
-    const std::string words = summarize(diagnoses);
+    std::string words = summarize(diagnoses);
     if (diagnoses.empty() || diagnoses.front().cause() != Cause::unknown) return words;
     const Diagnosis& process = diagnoses.front();
     const bool is_running = !process.threads.empty() && process.threads.front().state == 'R';

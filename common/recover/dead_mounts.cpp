@@ -18,21 +18,83 @@ namespace {
 // The way to a mount point may lead through a mount that hangs.
 constexpr auto patience = std::chrono::seconds(1);
 
+constexpr const char* claims_subdirectory = "dead-mounts";
+
 bool is_ending(const state::Lease& lease) {
     return has_been_signalled(lease) || lease.phase == state::Phase::ending;
 }
 
-// Those that run on. The step's own lease stays unread, since closing it would free it.
-Result<int64_t> start_of_other_jobs(const state::Directory& state, const state::Lease& lease) {
-    int64_t earliest = INT64_MAX;
+// Of the steps that run on.
+struct Neighbours {
+    bool has_step_of_job = false;
+    int64_t start_of_users_other_jobs = INT64_MAX;
+};
+
+// The step's own lease stays unread, since closing it would free it.
+Result<Neighbours> find_neighbours(const state::Directory& state, const state::Lease& lease) {
+    Neighbours found;
     for (const std::string& name : TRY(state.list(state::leases_subdirectory))) {
-        if (name.starts_with(sys::format("{}.", lease.job))) continue;
+        if (name == lease.file_name()) continue;
         const auto other = state::read_lease(state, name);
-        if (other && other->lease && other->lease->user == lease.user && !is_ending(*other->lease))
-            earliest = std::min(earliest, other->lease->created);
+        if (!other || !other->held || !other->lease || other->lease->user != lease.user ||
+            is_ending(*other->lease))
+            continue;
+        if (other->lease->job == lease.job) {
+            found.has_step_of_job = true;
+        } else {
+            found.start_of_users_other_jobs =
+                std::min(found.start_of_users_other_jobs, other->lease->created);
+        }
     }
-    return earliest;
+    return found;
 }
+
+// An empty file for each dead mount that is known to be a job's, for the job's last step to find.
+class Claims {
+public:
+    Claims(const state::Directory& state, const state::Lease& lease) : state_(state), lease_(lease) {}
+
+    Result<> add(const sys::FuseConnection& connection) const {
+        const sys::Fd folder = TRY(state_.subdirectory(claims_subdirectory));
+        TRY(sys::open_at(folder.get(), name_of(connection), O_RDONLY | O_CREAT));
+        return {};
+    }
+
+    [[nodiscard]] bool has(const sys::FuseConnection& connection) const {
+        return faccessat(state_.fd(), path_of(name_of(connection)).c_str(), F_OK, 0) == 0;
+    }
+
+    // Removes the user's claims on connections that no longer exist.
+    Result<> prune() const {
+        const std::vector<std::string> names = TRY(state_.list(claims_subdirectory));
+        const std::vector<sys::FuseConnection> connections = sys::list_fuse_connections(lease_.user);
+        for (const std::string& name : names) {
+            const auto is_its = [&](const sys::FuseConnection& connection) {
+                return name.starts_with(prefix_of(connection));
+            };
+            if (name.starts_with(sys::format("{}.", lease_.user)) &&
+                std::ranges::none_of(connections, is_its))
+                TRY(sys::remove_file(state_.fd(), path_of(name)));
+        }
+        return {};
+    }
+
+private:
+    static std::string path_of(const std::string& name) {
+        return sys::format("{}/{}", claims_subdirectory, name);
+    }
+
+    [[nodiscard]] std::string prefix_of(const sys::FuseConnection& connection) const {
+        return sys::format("{}.{}.{}.", lease_.user, connection.id, connection.made);
+    }
+
+    [[nodiscard]] std::string name_of(const sys::FuseConnection& connection) const {
+        return prefix_of(connection) + std::to_string(lease_.job);
+    }
+
+    const state::Directory& state_;
+    const state::Lease& lease_;
+};
 
 // Through a descriptor that is known to be that mount's, since its user can turn the path into any other.
 Result<> detach(const diagnose::MountEntry& entry, uid_t user) {
@@ -57,16 +119,16 @@ diagnose::MountTable read_mount_table() {
 }
 
 void detach_here(std::span<const sys::FuseConnection> dead, uid_t user, int output) {
-    const diagnose::MountTable table = read_mount_table();
+    diagnose::MountTable table = read_mount_table();
     // The newest lies on top.
-    for (auto entry = table.rbegin(); entry != table.rend(); ++entry) {
+    std::ranges::reverse(table);
+    for (const diagnose::MountEntry& entry : table) {
         const auto is_its = [&](const sys::FuseConnection& connection) {
-            return entry->is_on_fuse_connection(connection.id);
+            return entry.is_on_fuse_connection(connection.id);
         };
         if (std::ranges::none_of(dead, is_its)) continue;
-        const std::string mount =
-            sys::printable(sys::format("{} ({})", entry->mount.point, entry->mount.type));
-        const Result<> outcome = detach(*entry, user);
+        const std::string mount = sys::printable(sys::format("{} ({})", entry.mount.point, entry.mount.type));
+        const Result<> outcome = detach(entry, user);
         std::ignore = sys::write_all(output, outcome ? sys::format("detached the dead mount {}\n", mount)
                                                      : sys::format("cannot detach the dead mount {}: {}\n",
                                                                    mount, outcome.error().message));
@@ -96,21 +158,29 @@ Result<> detach_everywhere(std::span<const sys::FuseConnection> dead, uid_t user
 Result<std::vector<std::string>> detach_dead_mounts(const state::Directory& state, const state::Lease& lease,
                                                     std::span<const sys::FuseConnection> at_first_signal) {
     std::vector<sys::FuseConnection> dead = sys::list_fuse_connections(lease.user);
-    std::erase_if(
-        dead, [&](const auto& connection) { return !connection.is_dead || connection.made < lease.created; });
+    std::erase_if(dead, std::not_fn(&sys::FuseConnection::is_dead));
     if (dead.empty()) return std::vector<std::string>{};
 
     // Root's mounts may as well be the system's.
-    const int64_t doubtful_from = lease.user == 0 ? 0 : TRY(start_of_other_jobs(state, lease));
-    std::erase_if(dead, [&](const sys::FuseConnection& connection) {
+    const int64_t doubtful_from =
+        lease.user == 0 ? 0 : TRY(find_neighbours(state, lease)).start_of_users_other_jobs;
+    const Claims claims(state, lease);
+    for (const sys::FuseConnection& connection : dead) {
         const auto earlier = std::ranges::find(at_first_signal, connection.id, &sys::FuseConnection::id);
-        return connection.made >= doubtful_from && (earlier == at_first_signal.end() || earlier->is_dead);
-    });
+        const bool died_with_step = earlier != at_first_signal.end() && !earlier->is_dead;
+        if (connection.made >= lease.created && (died_with_step || connection.made < doubtful_from))
+            TRY(claims.add(connection));
+    }
+    // A job that runs on may unmount them itself, which must not fail. Asked after the claims, so that a step
+    // which ends meanwhile finds them.
+    if (TRY(find_neighbours(state, lease)).has_step_of_job) return std::vector<std::string>{};
+    std::erase_if(dead, [&](const sys::FuseConnection& connection) { return !claims.has(connection); });
     if (dead.empty()) return std::vector<std::string>{};
 
     const auto said = TRY(
         sys::run_disposable([&](int output) { std::ignore = detach_everywhere(dead, lease.user, output); },
                             sys::from_now(patience)));
+    TRY(claims.prune());
     const auto lines = sys::split(said.text, '\n');
     std::vector<std::string> account(lines.begin(), lines.end());
     if (said.timed_out) account.emplace_back("cannot detach a dead mount: the path to it does not answer");

@@ -37,7 +37,8 @@ bool has_other_work(const Pass& pass, std::span<state::Incident* const> hung) {
         });
     };
     const auto is_in_plugin = [](const state::Incident& incident) {
-        return !incident.cleared_ms && cause_of(diagnoses_of(incident)) == diagnose::Cause::plugin;
+        const diagnose::Cause cause = cause_of(diagnoses_of(incident));
+        return !incident.cleared_ms && (cause == diagnose::Cause::plugin || cause == diagnose::Cause::lock);
     };
     return !std::ranges::all_of(pass.leases, is_of_hung_job) || !std::ranges::all_of(pass.scripts, is_hung) ||
            std::ranges::any_of(pass.ledger.incidents, is_in_plugin);

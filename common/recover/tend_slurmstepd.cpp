@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 using diagnose::Cause;
 using state::Trouble;
 
+constexpr const char* late_end = "a step ended too slowly";
+
 // Reading its stack wakes a thread a few times.
 constexpr uint64_t wakeups_by_a_look = 8;
 
@@ -34,8 +36,8 @@ public:
     Result<> tend() {
         const auto processes = TRY(look_at(pass_, {&lease_.manager, 1}));
         const Cause cause = cause_of(processes);
-        // The end of a hang takes a moment, and is no news.
-        if (!calls_for_drain(incident_->trouble) || cannot_go_on(cause) || cause == Cause::plugin)
+        // That a slurmstepd is on its way again must not replace what had held it.
+        if (incident_->trouble == Trouble::slow || (cause >= Cause::traced && cause < Cause::slurm))
             update_diagnosis(pass_, *incident_, processes);
         const bool is_beyond_hope = has_stayed_deadlocked(processes);
 
@@ -48,10 +50,11 @@ public:
             pass_.has_timer_fired(lease_) && (cause < Cause::slurm || !is_job_explained(pass_, lease_.job));
         if (incident_->trouble == Trouble::slow && (has_job_ended.value_or(false) || is_cause_of_drain)) {
             incident_ = &promote(pass_, *incident_, Trouble::stalled_manager);
+            if (incident_->summary.empty()) incident_->summary = late_end;
             note(is_cause_of_drain ? "Slurm's timer has run out" : "its job has ended");
         }
         if (incident_->trouble == Trouble::stalled_manager) pass_.report_stuck(*incident_);
-        pass_.follow_up.watch.push_back(lease_.manager);
+        if (incident_->trouble != Trouble::slow) pass_.follow_up.watch.push_back(lease_.manager);
         plan_next_look(pass_, *incident_);
 
         if (!has_job_ended) return Failure(has_job_ended.error());
@@ -124,7 +127,7 @@ void record_late_end(Pass& pass, const state::Lease& lease, state::Incident* slo
     if (is_job_explained(pass, lease.job)) return;
     state::Incident& incident =
         promote(pass, slow != nullptr ? *slow : record_slow(pass, lease), Trouble::stalled_manager);
-    if (incident.summary.empty()) incident.summary = "a step ended too slowly";
+    if (incident.summary.empty()) incident.summary = late_end;
     clear_incident(pass, incident, "Slurm's timer ran out, and the step ended just after");
 }
 

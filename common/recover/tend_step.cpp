@@ -89,8 +89,10 @@ public:
         }
         if (remains.any()) return await_survivors(remains.pids);
         if (ledger_.is_dry_run()) return tend_removed();
-        for (const std::string& line : TRY(detach_dead_mounts(ledger_.directory(), lease_, connections)))
-            say(line);
+        // A mount that stays does not keep the node out.
+        const auto detached = detach_dead_mounts(ledger_.directory(), lease_, connections);
+        if (!detached) say("cannot detach dead mounts: " + detached.error().message);
+        for (const std::string& line : detached.value_or(std::vector<std::string>{})) say(line);
         TRY(remove_remains(ledger_.directory(), lease_));
         if (incident_ == nullptr) say("removed the cgroups that its slurmstepd left");
         return tend_removed();
@@ -105,8 +107,10 @@ public:
         if (is_stuck(incident_) && !dying.empty()) return report_stuck(Trouble::unkillable, dying);
         // Up to 25.05 Slurm's timer removes the step, whatever slurmstepd's first thread is doing.
         const bool is_examined = is_stuck(incident_) || has_trouble(incident_, Trouble::abandoned);
-        if (!is_examined && find_manager_state(lease_) != ManagerState::gone)
+        if (!is_examined && find_manager_state(lease_) != ManagerState::gone) {
+            watch({lease_.manager});
             return tend_slurmstepd(pass_, lease_, incident_);
+        }
         if (has_timer_fired_ && (incident_ == nullptr || incident_->trouble == Trouble::slow))
             record_late_end(pass_, lease_, incident_);
         if (incident_ != nullptr)

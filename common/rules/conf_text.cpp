@@ -38,8 +38,8 @@ size_t find_continuation(std::string_view line) {
 
 void append_unescaped(std::string& text, std::string_view piece) {
     for (size_t at = 0; at < piece.size(); ++at) {
-        if (piece[at] == '\\' && ++at == piece.size()) break;
-        text += piece[at];
+        if (piece[at] == '\\') ++at;
+        text += piece.substr(at, 1);
     }
 }
 

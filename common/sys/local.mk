@@ -12,6 +12,8 @@ libcommon_a_SOURCES += \
 	common/sys/file.h \
 	common/sys/fuse.cpp \
 	common/sys/fuse.h \
+	common/sys/inotify.cpp \
+	common/sys/inotify.h \
 	common/sys/kernel.cpp \
 	common/sys/kernel.h \
 	common/sys/lock.cpp \

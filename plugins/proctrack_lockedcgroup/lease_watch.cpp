@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "common/recover/timing.h"
@@ -16,43 +15,38 @@ namespace cleanstep::tracker {
 
 using namespace std::chrono_literals;
 
-Result<LeaseWatch> LeaseWatch::open(const state::Directory& state) {
-    TRY(state.subdirectory(state::leases_subdirectory));
-    LeaseWatch watch(state, sys::Fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)));
-    const std::string path = sys::format("{}/{}", state.path(), state::leases_subdirectory);
+Result<LeaseWatch> LeaseWatch::open(const state::Directory& state, const sys::Inotify& inotify) {
+    const auto watch_folder = [&](const char* name, uint32_t changes) -> Result<int> {
+        TRY(state.subdirectory(name));
+        return inotify.watch(sys::format("{}/{}", state.path(), name), changes);
+    };
+    LeaseWatch watch(state);
     // The kernel closes the lease of a slurmstepd that dies, after it has dropped the lock.
-    constexpr uint32_t changes = IN_MOVE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE_SELF;
-    if (watch.fd() < 0 || inotify_add_watch(watch.fd(), path.c_str(), changes | IN_EXCL_UNLINK) < 0) {
-        return fail_errno("cannot watch {}", sys::printable(path));
-    }
-    TRY(state.subdirectory(state::timers_subdirectory));
-    const std::string timers = sys::format("{}/{}", state.path(), state::timers_subdirectory);
-    watch.timers_watch_ = inotify_add_watch(watch.fd(), timers.c_str(), IN_MOVED_TO | IN_CLOSE_WRITE);
-    if (watch.timers_watch_ < 0) return fail_errno("cannot watch {}", sys::printable(timers));
+    watch.leases_watch_ =
+        TRY(watch_folder(state::leases_subdirectory,
+                         IN_MOVE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE_SELF | IN_EXCL_UNLINK));
+    watch.timers_watch_ = TRY(watch_folder(state::timers_subdirectory, IN_MOVED_TO | IN_CLOSE_WRITE));
     TRY(watch.refresh_all());
     return watch;
 }
 
-Result<> LeaseWatch::take_in_changes() {
-    alignas(inotify_event) std::array<char, 8192> chunk;
-    const ssize_t size = read(fd(), chunk.data(), chunk.size());
-    if (size < 0) return errno == EAGAIN ? Result<>{} : fail_errno("cannot read changes to the leases");
+Result<> LeaseWatch::take_in(std::span<const sys::Inotify::Event> events) {
     std::set<std::string> changed;
-    for (ssize_t at = 0; at < size;) {
-        const auto* event = reinterpret_cast<const inotify_event*>(chunk.data() + at);
-        at += static_cast<ssize_t>(sizeof *event + event->len);
-        if ((event->mask & (IN_IGNORED | IN_MOVE_SELF)) != 0)
+    for (const auto& [watch, mask, name] : events) {
+        const bool is_ours = watch == leases_watch_ || watch == timers_watch_;
+        if (is_ours && (mask & (IN_IGNORED | IN_MOVE_SELF)) != 0)
             return fail(ENOENT, "the folder of leases is gone");
-        if ((event->mask & IN_Q_OVERFLOW) != 0) {
+        if ((mask & IN_Q_OVERFLOW) != 0) {
             news_due_ = {};
             TRY(refresh_all());
-        } else if (event->wd == timers_watch_) {
+        } else if (watch == timers_watch_) {
             // The hook has started, or it has ended and Slurm's drain is about to follow.
-            const bool has_ended = (event->mask & IN_CLOSE_WRITE) != 0;
+            const bool has_ended = (mask & IN_CLOSE_WRITE) != 0;
             news_due_ =
                 std::min(news_due_, sys::from_now(recover::from_hook_to_drain - (has_ended ? 1s : 0s)));
-        } else if (event->len != 0 && !sys::is_unfinished(event->name))
-            changed.emplace(event->name);
+        } else if (is_ours && !name.empty() && !sys::is_unfinished(name)) {
+            changed.insert(name);
+        }
     }
     for (const std::string& name : changed) refresh(name);
     return {};

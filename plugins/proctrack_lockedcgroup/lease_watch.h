@@ -3,20 +3,18 @@
 #include <map>
 
 #include "common/state/lease_file.h"
+#include "common/sys/inotify.h"
 
 namespace cleanstep::tracker {
 
-// Follows the node's leases and fired timers, to say when they need a sweep. It keeps one descriptor however
-// many steps there are: up to 24.11 slurmd leaks pipes into jobs once it has 256 open.
+// Follows the node's leases and fired timers, to say when they need a sweep. It keeps no descriptor for each
+// step: up to 24.11 slurmd leaks pipes into jobs once it has 256 open.
 class LeaseWatch {
 public:
-    static Result<LeaseWatch> open(const state::Directory& state);
-
-    // Readable when there are changes to take in.
-    [[nodiscard]] int fd() const { return inotify_.get(); }
+    static Result<LeaseWatch> open(const state::Directory& state, const sys::Inotify& inotify);
 
     // Fails if the directory has been removed.
-    Result<> take_in_changes();
+    Result<> take_in(std::span<const sys::Inotify::Event> events);
 
     // Deadline::max() if no lease needs one.
     [[nodiscard]] sys::Deadline next_sweep() const;
@@ -38,15 +36,14 @@ private:
         bool handed_over = false;  // a sweep has seen it, and wants to hear of every change
     };
 
-    LeaseWatch(const state::Directory& state, sys::Fd inotify)
-        : state_(&state), inotify_(std::move(inotify)) {}
+    explicit LeaseWatch(const state::Directory& state) : state_(&state) {}
 
     void refresh(const std::string& name);
     Result<> refresh_all();
 
     const state::Directory* state_;
-    sys::Fd inotify_;
     std::map<std::string, Known> leases_;
+    int leases_watch_ = -1;
     int timers_watch_ = -1;
     sys::Deadline news_due_ = sys::Deadline::max();
 };

@@ -1,30 +1,26 @@
 #include "plugins/proctrack_lockedcgroup/script_watch.h"
 
 #include <sys/inotify.h>
-#include <unistd.h>
 
-#include <array>
+#include <algorithm>
 
 #include "common/slurm/private_api.h"
 
 namespace cleanstep::tracker {
 
-Result<ScriptWatch> ScriptWatch::open(const state::Directory& state) {
+Result<ScriptWatch> ScriptWatch::open(const state::Directory& state, const sys::Inotify& inotify) {
     TRY(state.subdirectory(state::open_scripts_subdirectory));
-    ScriptWatch watch(state, sys::Fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)));
     const std::string path = sys::format("{}/{}", state.path(), state::open_scripts_subdirectory);
-    if (watch.fd() < 0 ||
-        inotify_add_watch(watch.fd(), path.c_str(), IN_CREATE | IN_DELETE | IN_MOVED_TO) < 0)
-        return fail_errno("cannot watch {}", sys::printable(path));
+    ScriptWatch watch(state, TRY(inotify.watch(path, IN_CREATE | IN_DELETE | IN_MOVED_TO)));
     TRY(watch.refresh());
     return watch;
 }
 
-Result<> ScriptWatch::take_in_changes() {
-    std::array<char, 8192> unread;
-    if (read(fd(), unread.data(), unread.size()) < 0 && errno != EAGAIN)
-        return fail_errno("cannot read changes to the scripts");
-    return refresh();
+Result<> ScriptWatch::take_in(std::span<const sys::Inotify::Event> events) {
+    const auto concerns_us = [&](const sys::Inotify::Event& event) {
+        return event.watch == watch_ || event.watch < 0;
+    };
+    return std::ranges::any_of(events, concerns_us) ? refresh() : Result<>{};
 }
 
 Result<> ScriptWatch::refresh() {

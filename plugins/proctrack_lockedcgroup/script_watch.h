@@ -3,6 +3,7 @@
 #include <map>
 
 #include "common/state/open_script.h"
+#include "common/sys/inotify.h"
 
 namespace cleanstep::tracker {
 
@@ -10,11 +11,9 @@ namespace cleanstep::tracker {
 // failed.
 class ScriptWatch {
 public:
-    static Result<ScriptWatch> open(const state::Directory& state);
+    static Result<ScriptWatch> open(const state::Directory& state, const sys::Inotify& inotify);
 
-    // Readable when there are changes to take in.
-    [[nodiscard]] int fd() const { return inotify_.get(); }
-    Result<> take_in_changes();
+    Result<> take_in(std::span<const sys::Inotify::Event> events);
 
     // Deadline::max() if no script needs one.
     [[nodiscard]] sys::Deadline next_sweep() const;
@@ -23,13 +22,12 @@ public:
     void hand_over();
 
 private:
-    ScriptWatch(const state::Directory& state, sys::Fd inotify)
-        : state_(&state), inotify_(std::move(inotify)) {}
+    ScriptWatch(const state::Directory& state, int watch) : state_(&state), watch_(watch) {}
 
     Result<> refresh();
 
     const state::Directory* state_;
-    sys::Fd inotify_;
+    int watch_;
     std::map<std::string, sys::Deadline> due_;  // Deadline::max() once it is handed over
     bool has_news_ = false;
 };

@@ -3,9 +3,6 @@
 #include <sys/inotify.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-#include <climits>
 
 #include "common/slurm/log.h"
 #include "common/state/lease_file.h"
@@ -35,31 +32,34 @@ std::map<ino_t, pid_t> list_calls_on_slurmstepds() {
 
 }  // namespace
 
-Result<SilenceWatch> SilenceWatch::open(const state::Directory& state, const std::string& spool) {
-    SilenceWatch watch(state, spool, sys::Fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)));
+Result<SilenceWatch> SilenceWatch::open(const state::Directory& state, const sys::Inotify& inotify,
+                                        const std::string& spool) {
+    SilenceWatch watch(state, inotify, spool);
     TRY(save_silences(state, {}));
-    TRY(watch.await_listing());
     // slurmd may have listed its spool already, as it started.
-    if (!TRY(state.list(state::leases_subdirectory)).empty()) watch.next_look_ = sys::from_now(between_looks);
+    TRY(watch.look_soon());
     return watch;
 }
 
 // One event at a time, so that a busy node wakes the warden once for each look.
 Result<> SilenceWatch::await_listing() {
-    if (inotify_add_watch(fd(), spool_.c_str(), IN_ACCESS | IN_ONESHOT) >= 0) return {};
-    return fail_errno("cannot watch {}", sys::printable(spool_));
+    watch_ = TRY(inotify_->watch(spool_, IN_ACCESS | IN_ONESHOT));
+    return {};
 }
 
-Result<> SilenceWatch::take_in_changes() {
-    alignas(inotify_event) char chunk[2 * sizeof(inotify_event) + NAME_MAX + 1];
-    if (read(fd(), chunk, sizeof chunk) < 0)
-        return errno == EAGAIN ? Result<>{} : fail_errno("cannot read changes to the spool");
-    const auto* const event = reinterpret_cast<const inotify_event*>(chunk);
-    if ((event->mask & IN_ACCESS) == 0) return {};
-    // Only a file in it was read, or there is no step to call on.
-    if (event->len != 0 || TRY(state_->list(state::leases_subdirectory)).empty()) return await_listing();
+Result<> SilenceWatch::look_soon() {
+    if (TRY(state_->list(state::leases_subdirectory)).empty()) return await_listing();
     has_listed_ = true;
     next_look_ = std::min(next_look_, sys::from_now(between_looks));
+    return {};
+}
+
+Result<> SilenceWatch::take_in(std::span<const sys::Inotify::Event> events) {
+    for (const auto& [watch, mask, name] : events) {
+        if (watch >= 0 && (watch != watch_ || (mask & IN_ACCESS) == 0)) continue;
+        // With a name, only a file in it was read.
+        TRY(name.empty() ? look_soon() : await_listing());
+    }
     return {};
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "common/state/silence.h"
+#include "common/sys/inotify.h"
 
 namespace cleanstep::tracker {
 
@@ -11,10 +12,10 @@ namespace cleanstep::tracker {
 // steps, and only for a moment after that are its connections looked at.
 class SilenceWatch {
 public:
-    static Result<SilenceWatch> open(const state::Directory& state, const std::string& spool);
+    static Result<SilenceWatch> open(const state::Directory& state, const sys::Inotify& inotify,
+                                     const std::string& spool);
 
-    [[nodiscard]] int fd() const { return inotify_.get(); }
-    Result<> take_in_changes();
+    Result<> take_in(std::span<const sys::Inotify::Event> events);
 
     [[nodiscard]] sys::Deadline next_look() const { return next_look_; }
 
@@ -22,14 +23,16 @@ public:
     Result<bool> look();
 
 private:
-    SilenceWatch(const state::Directory& state, std::string spool, sys::Fd inotify)
-        : state_(&state), spool_(std::move(spool)), inotify_(std::move(inotify)) {}
+    SilenceWatch(const state::Directory& state, const sys::Inotify& inotify, std::string spool)
+        : state_(&state), inotify_(&inotify), spool_(std::move(spool)) {}
 
+    Result<> look_soon();
     Result<> await_listing();
 
     const state::Directory* state_;
+    const sys::Inotify* inotify_;
     std::string spool_;
-    sys::Fd inotify_;
+    int watch_ = -1;
     sys::Deadline next_look_ = sys::Deadline::max();
     bool has_listed_ = false;
     std::map<ino_t, sys::Deadline> calls_;  // when each connection was first seen

@@ -54,14 +54,15 @@ void copy_configuration(const state::Directory& state) {
 
 class Warden {
 public:
-    Warden(const Orders& orders, const state::Directory& state, LeaseWatch leases, ScriptWatch scripts,
-           SilenceWatch silences, bool sweep_now)
+    Warden(const Orders& orders, const state::Directory& state, const sys::Inotify& inotify,
+           LeaseWatch leases, ScriptWatch scripts, SilenceWatch silences)
         : orders_(orders),
           state_(state),
+          inotify_(inotify),
           leases_(std::move(leases)),
           scripts_(std::move(scripts)),
           silences_(std::move(silences)),
-          due_(sweep_now ? sys::Deadline{} : sys::Deadline::max()) {}
+          has_news_(state::has_unfinished_business(state)) {}
 
     // Returns when told to stop.
     Result<> run() {
@@ -72,10 +73,8 @@ public:
             if (sys::has_passed(next_sweep())) start_sweep();
             // poll() passes over a descriptor of -1.
             std::vector<pollfd> fds{{orders_.stop, POLLIN, 0},
-                                    {leases_.fd(), POLLIN, 0},
-                                    {sweep_ ? sweep_->fd() : -1, POLLIN, 0},
-                                    {scripts_.fd(), POLLIN, 0},
-                                    {silences_.fd(), POLLIN, 0}};
+                                    {inotify_.fd(), POLLIN, 0},
+                                    {sweep_ ? sweep_->fd() : -1, POLLIN, 0}};
             sys::Deadline wake = std::min(
                 {sweep_ ? given_up_ : next_sweep(), silences_.next_look(), leases_.next_fuse_look()});
             for (const sys::Process& process : watched_) {
@@ -87,9 +86,7 @@ public:
             const auto is_closed = [](const pollfd& fd) { return (fd.revents & POLLNVAL) != 0; };
             if (fds[0].revents != 0 || std::ranges::any_of(fds, is_closed)) return {};
 
-            if (fds[1].revents != 0) TRY(leases_.take_in_changes());
-            if (fds[3].revents != 0) TRY(scripts_.take_in_changes());
-            if (fds[4].revents != 0) TRY(silences_.take_in_changes());
+            if (fds[1].revents != 0) TRY(take_in_changes());
             if (const auto follow_up = fds[2].revents != 0 ? sweep_->take_in_output() : std::nullopt)
                 follow(*follow_up);
             if (std::erase_if(watched_, has_exited) != 0) due_ = {};
@@ -98,6 +95,13 @@ public:
 
 private:
     static bool has_exited(const sys::Process& process) { return process.await_exit({}).value_or(true); }
+
+    Result<> take_in_changes() {
+        const std::vector<sys::Inotify::Event> events = TRY(inotify_.read());
+        TRY(leases_.take_in(events));
+        TRY(scripts_.take_in(events));
+        return silences_.take_in(events);
+    }
 
     [[nodiscard]] sys::Deadline next_sweep() const {
         if (sweep_) return sys::Deadline::max();
@@ -142,13 +146,14 @@ private:
 
     const Orders& orders_;
     const state::Directory& state_;
+    const sys::Inotify& inotify_;
     LeaseWatch leases_;
     ScriptWatch scripts_;
     SilenceWatch silences_;
-    bool has_news_ = false;  // that a sweep which is running may have missed
+    bool has_news_;  // that a sweep which is running may have missed
     std::optional<SweepRun> sweep_;
     std::vector<sys::Process> watched_;
-    sys::Deadline due_;
+    sys::Deadline due_ = sys::Deadline::max();
     sys::Deadline rested_;
     sys::Deadline given_up_;  // on the running sweep, whose program may lie on a dead mount
     Duration retry_{};
@@ -156,15 +161,14 @@ private:
 
 Result<> keep_watch(const Orders& orders) {
     const state::Directory state = TRY(state::Directory::create(orders.spool, orders.node));
-    LeaseWatch leases = TRY(LeaseWatch::open(state));
-    ScriptWatch scripts = TRY(ScriptWatch::open(state));
-    SilenceWatch silences = TRY(SilenceWatch::open(state, orders.spool));
+    const sys::Inotify inotify = TRY(sys::Inotify::open());
+    LeaseWatch leases = TRY(LeaseWatch::open(state, inotify));
+    ScriptWatch scripts = TRY(ScriptWatch::open(state, inotify));
+    SilenceWatch silences = TRY(SilenceWatch::open(state, inotify, orders.spool));
     sys::mount_fuse_control();
     copy_configuration(state);
     const sys::Fd announcement = TRY(state::announce_warden(state));
-    return Warden(orders, state, std::move(leases), std::move(scripts), std::move(silences),
-                  state::has_unfinished_business(state))
-        .run();
+    return Warden(orders, state, inotify, std::move(leases), std::move(scripts), std::move(silences)).run();
 }
 
 // A spool that is full, or was wiped, may well be in order again later.

@@ -127,10 +127,23 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     not is_mounted mine
 }
 
-@test "a mount goes with its step in the job's own mount namespace" {
+@test "a job can still unmount what its step has left, and what it leaves goes at its end" {
+    start_with_bystanders
+    job=$(submit --wrap "set -e; srun squashfuse image mine; fusermount3 -u mine; srun squashfuse image mine")
+    wait_until job_has_ended "$job"
+    job_is "$job" COMPLETED
+    not is_mounted mine
+    assert_bystanders_untouched
+}
+
+@test "a mount goes from the job's own mount namespace too" {
     use_private_tmp
     hang_cluster
-    job=$(submit --wrap "for _ in 1 2; do srun sh -c 'squashfuse image mine && cat mine/greeting'; done")
-    wait_until job_is "$job" COMPLETED
-    assert_equal "$(grep -c '^hello' "$job.out")" 2
+    job=$(squashfuse_job mine)
+    nsenter --mount --target="$(pgrep --exact squashfuse)" sleep 300 3>&- &
+    wait_until grep -q " $WORK/mine " "/proc/$!/mountinfo"
+    scancel "$job"
+    wait_until job_is "$job" CANCELLED
+    [[ -e /proc/$!/mountinfo ]]
+    not grep " $WORK/mine " "/proc/$!/mountinfo"
 }

@@ -65,7 +65,8 @@ void Slurmctld::miss_slurmd(bool for_too_long) {
 void Slurmctld::hear_from_slurmd(bool has_rebooted) {
     hears_slurmd_ = true;
     const bool was_only_silent = node_.reason == "Not responding" && !has_rebooted;
-    if (!node_.down || !(return_to_service == 2 || (return_to_service == 1 && was_only_silent))) return;
+    const bool may_return = return_to_service == 2 || (return_to_service == 1 && was_only_silent);
+    if (!node_.down || !may_return) return;
     node_.down = false;
     if (!node_.drained && !node_.failed && (series < 2311 || series > 2511)) node_.reason.clear();
 }

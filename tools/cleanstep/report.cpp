@@ -47,6 +47,7 @@ void add_timeline(const state::Incident& incident, Page& page) {
     };
     const char* const pattern = std::ranges::all_of(incident.timeline, is_on_first_day) ? "%T" : "%F %T";
     std::vector<Row> rows;
+    rows.reserve(incident.timeline.size());
     for (const state::Event& event : incident.timeline) {
         rows.push_back(
             {sys::format("{}.{:03}", local_time(event.time_ms, pattern), event.time_ms % 1000), event.text});

@@ -70,6 +70,7 @@ run_planned() {
 
     squeue --noheader --states=all --Format=JobID,State,exit_code --sort=i
     sinfo --noheader --Node --format='%N %T'
+    # Slurm's cgroup plugin reads cgroup.events before it watches it, and can miss the change under any tracker.
     for ((job = 1; job <= $3; ++job)); do grep --no-messages '' "$WORK/$job"/{plan,runs,output,node} || true; done |
-        sed -E 's/[0-9-]{10}T[0-9:.]+/TIME/g'
+        sed -E -e 's/[0-9-]{10}T[0-9:.]+/TIME/g' -e '/error: Timeout waiting for .*cgroup.events/d'
 }
