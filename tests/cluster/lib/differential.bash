@@ -71,6 +71,8 @@ run_planned() {
     squeue --noheader --states=all --Format=JobID,State,exit_code --sort=i
     sinfo --noheader --Node --format='%N %T'
     # Slurm's cgroup plugin reads cgroup.events before it watches it, and can miss the change under any tracker.
+    # A job that signals itself in a loop can send its last signal as it ends.
     for ((job = 1; job <= $3; ++job)); do grep --no-messages '' "$WORK/$job"/{plan,runs,output,node} || true; done |
-        sed -E -e 's/[0-9-]{10}T[0-9:.]+/TIME/g' -e '/error: Timeout waiting for .*cgroup.events/d'
+        sed -E -e 's/[0-9-]{10}T[0-9:.]+/TIME/g' -e '/error: Timeout waiting for .*cgroup.events/d' \
+            -e '/error: _handle_signal_container: failed signal 10 .* No such process/d'
 }

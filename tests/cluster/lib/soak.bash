@@ -38,7 +38,8 @@ _soak_event() {
 _soak_job() {
     local user=$1 event=$2 tenths=$3 job
     shift 3
-    job=$(JOB_USER=$user submit --output=/dev/null --wrap "for kind in $*; do srun soak_task \$kind $HANG; done; true")
+    # A step that the controller turns away just after a reconfigure would wait two minutes to ask again.
+    job=$(JOB_USER=$user submit --output=/dev/null --wrap "for kind in $*; do srun --immediate=2 soak_task \$kind $HANG; done; true")
     echo "job $job: $user, $event after $tenths tenths, $*" >>"$LOGS/soak.log"
     wait_until -t 300 _job_has_started "$job" || return
     sleep "$((tenths / 10)).$((tenths % 10))"
