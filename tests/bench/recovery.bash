@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The benchmark of a hang, from the timeout to the reason, and from its end to the node's return.
+# The benchmarks of hangs: how soon each is explained, and how soon it is over.
 
 # shellcheck source=tests/cluster/lib/scenarios.bash
 source "$CLUSTER_SOURCE/tests/cluster/lib/scenarios.bash"
@@ -44,4 +44,37 @@ bench_recovery() {
     done
     for timer in "${timers[@]}"; do wait "$timer"; done
     cat "$WORK"/samples.* >>"$SAMPLES"
+}
+
+# time_until WORK START_US COMMAND...
+time_until() { spin_until "${@:3}" &>/dev/null && sample "$1" ms "$(ms_since "$2")"; }
+
+# What stock leaves COMPLETING, from the timeout or the job's end.
+bench_completing() {
+    [[ $SIDE == ours ]] || return 0
+    local job start
+    use_spank_hook
+    write_script "$WORK/epilog" "[[ \$SLURMD_NODENAME != n2 ]] || cat $HANG/read.n2"
+    slurm_conf "Epilog=$WORK/epilog"
+    hang_cluster --nodes 2
+
+    install -d -o jobuser mine
+    job=$(submit --nodelist=n1 --wrap "exec own_fuse $WORK/mine read")
+    wait_for_file mine.ready
+    start=$(now_us) && scancel "$job"
+    time_until "A FUSE deadlock: scancel to the job's end" "$start" has_no_job n1
+
+    job=$(idle_job --nodelist=n1)
+    kill -STOP "$(step_daemons "$job")"
+    start=$(now_us) && scancel "$job"
+    time_until "A stopped slurmstepd: scancel to the job's end" "$start" has_no_job n1
+
+    job=$(idle_job --nodelist=n2)
+    start=$(($(now_us) + UNKILLABLE * 1000000)) && scancel "$job"
+    time_until "A hung epilog: timeout to reason" "$start" reason_has "Epilog hangs" n2
+
+    job=$(idle_job --nodelist=n1)
+    touch "$job.exit.sleeps"
+    start=$(($(now_us) + UNKILLABLE * 1000000)) && scancel "$job"
+    time_until "A waiting SPANK hook: timeout to its name" "$start" log_has "step $job.batch: .*spank_hook.so"
 }

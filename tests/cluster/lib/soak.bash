@@ -23,7 +23,8 @@ _soak_event() {
     local job=$2 stepds
     case $1 in
     cancel) scancel "$job" ;;
-    suspend) scontrol suspend "$job" && sleep 2.5 && scontrol resume "$job" ;;
+    # Slurm does not send a resume again that a restart has lost, and the job would stay frozen.
+    suspend) (flock --shared 9 && scontrol suspend "$job" && sleep 2.5 && scontrol resume "$job" && sleep 1.5) 9>"$CLUSTER/daemons.lock" ;;
     requeue) scontrol requeue "$job" && wait_until job_is "$job" PENDING && scontrol update "JobId=$job" StartTime=now ;;
     kill_stepd)
         mapfile -t stepds < <(step_daemons "$job")
