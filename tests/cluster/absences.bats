@@ -37,6 +37,8 @@ is_down_and_drained() { assert_contains "$(scontrol show node n1)" State=DOWN+DR
     if slurm_at_least 23.02; then
         wait_until is_settled
         assert_equal "$(outcomes)" "undrained; it is down, and ReturnToService applies"
+        # Slurm has a node register anew when its drain is lifted.
+        wait_until node_is down
         holds_for 2 node_is down
     else
         waits_drained "it is down"
