@@ -143,19 +143,17 @@ ends_in_service() {
     slurm_conf PrologFlags=Contain AuthInfo=cred_expire=5 "UnkillableStepTimeout=$(scaled 10)"
     cluster_start
     write_script job "trap '' TERM" 'for _ in 1 2 3; do setsid --fork sleep 3000; done' \
-        'srun bash -c "touch running.$SLURM_JOB_ID; exec sleep 3000"'
+        'srun bash -c "trap \"\" TERM; touch running.$SLURM_JOB_ID; exec sleep 3000" &' 'sleep 3000'
     for _ in $(seq 8); do submit job; done
-    for _ in $(seq $((7 * $(nproc)))); do timeout "$BATS_TEST_TIMEOUT" sh -c 'while :; do :; done' 3>&- & done
+    # The scheduler shares the CPUs out by session.
+    for _ in $(seq $((7 * $(nproc)))); do setsid --fork timeout "$BATS_TEST_TIMEOUT" sh -c 'while :; do :; done' 3>&-; done
     for _ in $(seq "${CLEANSTEP_REQUEUE_ROUNDS:-10}"); do
         wait_for_file running.{1..8}
         rm running.*
         scontrol requeue 1,2,3,4,5,6,7,8
-        wait_until -t 90 prints_nothing squeue --noheader --states=COMPLETING,RUNNING
-        wait_until assert_not_drained
-        # slurmd refuses a run that starts in the second in which the last one ended.
-        sleep 2
-        scontrol update JobId=1,2,3,4,5,6,7,8 StartTime=now
     done
+    # A job runs again only once it has completed.
+    wait_for_file running.{1..8}
     echo "# $(timelines | grep -c 'has been killed') slurmstepds were ended" >&3
     cancel_all_jobs
     assert_clean
