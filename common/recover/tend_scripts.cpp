@@ -165,9 +165,6 @@ Result<> tend_scripts(Pass& pass) {
         });
         if (found == scripts.end()) {
             scripts.emplace_back(state::OpenScript{run.job, run.kind, run.started_ms}, &incident);
-        } else if (found->second != nullptr) {
-            // A sweep was killed while it replaced a slow record.
-            clear_incident(pass, *std::exchange(found->second, &incident), "");
         } else {
             found->second = &incident;
         }

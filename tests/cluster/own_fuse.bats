@@ -147,3 +147,16 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     [[ -e /proc/$!/mountinfo ]]
     not grep " $WORK/mine " "/proc/$!/mountinfo"
 }
+
+# bats test_tags=slow
+@test "stock: a job's deadlock on its own mount drains the node, and a squashfuse mount stays dead" {
+    slurm_conf "UnkillableStepTimeout=$UNKILLABLE" JobRequeue=0
+    cluster_start stock
+    job=$(squashfuse_job dead)
+    scancel "$job"
+    wait_until job_is "$job" CANCELLED
+    is_mounted dead
+    not is_readable dead
+    submit --wrap "own_fuse $WORK/mine read & until [ -e mine.ready ]; do sleep 0.05; done"
+    wait_until reason_has "Kill task failed"
+}

@@ -96,6 +96,20 @@ ends_in_service() {
     for node in n1 n2 n3 n4; do ends_in_service $node; done
 }
 
+@test "an extern step that waits for another step's hook is not taken for a deadlock" {
+    slurm_conf PrologFlags=Contain
+    hang_cluster
+    job=$(idle_job)
+    stepd=$(step_daemons "$job.batch")
+    touch "$job.task_exit.sleeps"
+    scancel "$job"
+    wait_until is_named "$job" "slurmstepd waits in the plugin spank_hook.so" n1
+    holds_for $((3 * UNKILLABLE)) is_alive "$stepd"
+    rm "$job.task_exit.sleeps"
+    ends_in_service n1
+    not log_has deadlocked
+}
+
 @test "a deadlocked slurmstepd is named and ended, but only once its job has ended" {
     hang_cluster --nodes 3
     touch 1.task_exit.deadlocks 2.exit.deadlocks 3.exit.deadlocks
