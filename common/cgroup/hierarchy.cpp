@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "common/cgroup/freezer_mount.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::cgroup {
@@ -53,11 +52,8 @@ Result<Hierarchy> find_hierarchy(const std::string& mountpoint) {
         return fail_errno("no cgroups at CgroupMountpoint {}", sys::printable(mountpoint));
     }
     const std::string freezer = hierarchy_below(mountpoint, Version::v1).mount;
-    const auto elsewhere = find_freezer_mount();
-    return fail(ENOTSUP, "the cgroup v1 freezer is not mounted at {}{}", sys::printable(freezer),
-                elsewhere ? sys::format(" but at {}: correct CgroupMountpoint in cgroup.conf",
-                                        sys::printable(*elsewhere))
-                          : "");
+    return fail(ENOTSUP, "the cgroup v1 freezer is not mounted at {}: see `cleanstep check`",
+                sys::printable(freezer));
 }
 
 std::vector<std::string> list_freezer_controllers() {

@@ -34,9 +34,13 @@ Objections cgroup_hierarchy(const Facts& facts) {
                           sys::format("This machine has cgroup {}, so no step can be tracked.", mounted),
                           sys::format("Write CgroupPlugin=cgroup/{}.", mounted))};
     }
-    return {object_to(facts.cgroup.get("CgroupMountpoint"),
-                      "Neither cgroup v2 nor the v1 freezer is mounted there, so no step can be tracked.",
-                      "Mount one, and write CgroupMountpoint=/sys/fs/cgroup or wherever it is.")};
+    return {
+        object_to(facts.cgroup.get("CgroupMountpoint"),
+                  "Neither cgroup v2 nor the v1 freezer is mounted there, so no step can be tracked.",
+                  machine.freezer_mount
+                      ? sys::format("The freezer is mounted at {}: correct CgroupMountpoint in cgroup.conf.",
+                                    excerpt(*machine.freezer_mount))
+                      : "Mount one, and write CgroupMountpoint=/sys/fs/cgroup or wherever it is.")};
 }
 
 Objections shared_freezer(const Facts& facts) {

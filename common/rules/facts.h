@@ -29,6 +29,7 @@ struct Machine {
     bool slurmd_is_process_1 = false;
     std::vector<PamLine> sshd_pam;
     bool health_check_gives_verdict = false;
+    std::optional<std::string> freezer_mount{};  // wherever it is; gathered by the command only
 };
 
 // What Slurm's parser says of a file that it will not take.

@@ -45,6 +45,15 @@ ISOLATED_TEST(Exports, OfTheGuard) {
     expect_exports(guard_type, {"spank_plugin_version", "slurm_spank_init"});
 }
 
+// Each one adds to the start of every step.
+TEST(Tracker, NeedsNoLibraryOfTheCommands) {
+    const std::string dynamic_section = inspect("readelf --dynamic", "proctrack/lockedcgroup");
+    EXPECT_NE(dynamic_section.find("libc.so"), std::string::npos);
+    for (const char* const library : {"libcgroup", "libdw", "libhwloc", "libstdc++"}) {
+        EXPECT_EQ(dynamic_section.find(library), std::string::npos) << library;
+    }
+}
+
 // A required plugin that fails to load stops every srun on a login host.
 TEST(Guard, NeedsNoLibraryThatALoginHostMayLack) {
     const std::string dynamic_section = inspect("readelf --dynamic", guard_type);

@@ -193,6 +193,12 @@ TEST(Rules, AFixIsTheLineAsWrittenWithOneChange) {
     EXPECT_EQ(fix_for({"JobAcctGatherParams=OverMemoryKill\nTaskPlugin=cgroup", "ConstrainRAMSpace=1"}),
               "Write #JobAcctGatherParams=OverMemoryKill.");
     EXPECT_EQ(fix_for({"MessageTimeout=30\nUnkillableStepTimeout=60"}), "Write UnkillableStepTimeout=150.");
+    const auto has_freezer_elsewhere = [](Facts& facts) {
+        has_no_cgroups(facts);
+        facts.machine->freezer_mount = "/cgroup/freezer";
+    };
+    EXPECT_EQ(fix_for({.machine = has_freezer_elsewhere}),
+              "The freezer is mounted at /cgroup/freezer: correct CgroupMountpoint in cgroup.conf.");
 }
 
 TEST(Rules, ARetiredRuleMayStillBeIgnored) {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "common/cgroup/freezer_mount.h"
 #include "common/rules/gather.h"
 #include "common/slurm/in_force.h"
 #include "common/sys/fd.h"
@@ -57,6 +58,7 @@ Result<rules::Facts> gather(const Options& options) {
     rules::add_plugstack(facts, files);
     if (!options.no_local) {
         rules::add_machine(facts, files);
+        facts.machine->freezer_mount = cgroup::find_freezer_mount();
         add_plugin_files(facts);
         add_node(facts);
     }
