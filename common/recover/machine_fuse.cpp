@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <map>
 #include <thread>
 
 #include "common/diagnose/mount_table.h"
@@ -20,6 +19,7 @@ namespace {
 struct Device {
     pid_t holder;
     std::optional<uint32_t> connection;  // the kernel tells from Linux 6.16, once it is mounted
+    bool is_unread = false;  // it stands for descriptors that could not be read, and may be any connection
 };
 
 std::vector<pid_t> threads_of(pid_t pid) {
@@ -31,16 +31,17 @@ std::optional<std::vector<Device>> list_devices(pid_t pid) {
     for (const pid_t thread : threads_of(pid)) {
         const std::string task = sys::format("/proc/{}/task/{}/", pid, thread);
         const auto descriptors = sys::list_directory(AT_FDCWD, task + "fd");
+        if (!descriptors && !descriptors.error().is_gone())
+            return std::vector<Device>{{pid, std::nullopt, true}};
         if (!descriptors || descriptors->empty()) continue;
         std::vector<Device> devices;
         for (const std::string& number : *descriptors) {
             const std::string target =
                 sys::read_link(AT_FDCWD, sys::format("{}fd/{}", task, number)).value_or("");
             if (!target.ends_with("/fuse") && !target.ends_with("/fuse (deleted)")) continue;
-            const std::string info =
-                sys::read_file(AT_FDCWD, sys::format("{}fdinfo/{}", task, number)).value_or("");
-            devices.push_back(
-                {pid, sys::parse_number<uint32_t>(sys::find_field(info, "fuse_connection:").value_or(""))});
+            const auto info = sys::read_file(AT_FDCWD, sys::format("{}fdinfo/{}", task, number));
+            const std::string_view id = info ? sys::find_field(*info, "fuse_connection:").value_or("") : "";
+            devices.push_back({pid, sys::parse_number<uint32_t>(id), !info && !info.error().is_gone()});
         }
         return devices;
     }
@@ -92,6 +93,7 @@ Owner find_owner(const Suspect& suspect, const state::Lease& lease, std::span<co
     bool is_held_here = false;
     bool may_be_held_elsewhere = false;
     for (const Device& device : devices) {
+        if (device.is_unread) return Owner::unknown;
         if (kernel_tells && device.connection != suspect.connection.id) continue;
         (std::ranges::count(dying, device.holder) != 0 ? is_held_here : may_be_held_elsewhere) = true;
     }
