@@ -29,9 +29,17 @@ slurmctld_restart() { slurmctld_stop && slurmctld_start; }
 
 slurmd_pid() { cat "$CLUSTER/${1:-n1}.pid"; }
 slurmd_start() { slurmd_launch "$@" && slurmd_wait "$@"; }
-slurmd_stop() { _end_daemon TERM "$(slurmd_pid "$@")"; }
 slurmd_kill() { _end_daemon KILL "$(slurmd_pid "$@")"; }
 slurmd_restart() { slurmd_stop "$@" && slurmd_start "$@"; }
+
+# After one SIGTERM in a few hundred, a busy slurmd 24.11 never leaves its main loop, with none of our plugins too. It
+# still has its pid file then, and is killed as systemd would.
+slurmd_stop() {
+    local pid
+    pid=$(slurmd_pid "$@") && kill -TERM "$pid" || return
+    if [[ $(slurm_version) == 24.11.* ]] && ! wait_until -t 15 not test -e "$CLUSTER/${1:-n1}.pid"; then kill -KILL "$pid"; fi
+    wait_until not is_alive "$pid"
+}
 
 # slurmd_launch [NODE]: does not wait. SLURMD_MODE is daemon or foreground; the array SLURMD_WRAPPER may prefix it.
 slurmd_launch() {
