@@ -30,6 +30,7 @@ tidy_cppflags =
 
 include common/sys/local.mk
 include common/cgroup/local.mk
+include common/docker/local.mk
 include common/state/local.mk
 include common/diagnose/local.mk
 include common/recover/local.mk
@@ -42,6 +43,7 @@ include plugins/spank_x11guard/local.mk
 include tools/reaper/local.mk
 include tools/holders/local.mk
 include tools/timer/local.mk
+include tools/relay/local.mk
 include tools/cleanstep/local.mk
 include man/local.mk
 include packaging/local.mk

@@ -24,6 +24,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
 PKG_CHECK_MODULES([DW], [libdw])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([tl/expected.hpp], [], [AC_MSG_ERROR([tl::expected is missing (libexpected-dev)])], [ ])
+AC_CHECK_HEADER([boost/beast/version.hpp], [], [AC_MSG_ERROR([Boost.Beast is missing (libboost-dev)])], [ ])
 AC_LANG_POP([C++])
 
 AC_ARG_WITH([libcgroup],

@@ -18,6 +18,7 @@ Group:          System/Base
 Packager:       Cleanstep maintainers <maintainers@users.noreply.cleanstep.example>
 Source0:        %{name}-%{version}.tar.gz
 
+BuildRequires:  boost-devel >= 1.70
 BuildRequires:  gcc-c++
 BuildRequires:  make
 BuildRequires:  scdoc

@@ -54,6 +54,12 @@ sys::ProcStatus status_of(pid_t pid) {
     return sys::read_status(pid).value_or(sys::ProcStatus{});
 }
 
+sys::ProcStatus meet(pid_t pid, std::vector<sys::Sighted>* met) {
+    sys::ProcStatus status = status_of(pid);
+    if (met != nullptr) met->push_back({pid, status});
+    return status;
+}
+
 bool is_large(const sys::ProcStatus& status) {
     constexpr uint64_t worth_a_thread_kib = uint64_t{256} << 10;
     return status.anonymous_kib >= worth_a_thread_kib;
@@ -68,7 +74,8 @@ Result<> kill_member(const Tree& tree, pid_t pid, const sys::ProcStatus& status)
 // One kill of a tree, process by process.
 class Hunt {
 public:
-    Hunt(const Tree& tree, CoreDumps core_dumps) : tree_(tree), core_dumps_(core_dumps) {}
+    Hunt(const Tree& tree, CoreDumps core_dumps, std::vector<sys::Sighted>* met)
+        : tree_(tree), core_dumps_(core_dumps), met_(met) {}
 
     Result<> run(const std::vector<pid_t>& members) {
         // Freezing costs more than killing a quiet tree does. It is kept for one that forks, and for one
@@ -92,7 +99,7 @@ private:
 
     void kill_each(const std::vector<pid_t>& pids) {
         for (const pid_t pid : pids) {
-            const sys::ProcStatus status = status_of(pid);
+            const sys::ProcStatus status = meet(pid, met_);
             if (core_dumps_ == CoreDumps::spare && status.dumping_core) {
                 spared_a_dump_ = true;
             } else {
@@ -117,16 +124,18 @@ private:
 
     const Tree& tree_;
     CoreDumps core_dumps_;
+    std::vector<sys::Sighted>* met_;
     std::vector<pid_t> handled_;  // sorted
     bool spared_a_dump_ = false;
     Result<> outcome_;
 };
 
 // False if the tree has to be killed process by process.
-Result<bool> kill_atomically(const Tree& tree, const std::vector<pid_t>& members, CoreDumps core_dumps) {
+Result<bool> kill_atomically(const Tree& tree, const std::vector<pid_t>& members, CoreDumps core_dumps,
+                             std::vector<sys::Sighted>* met) {
     if (tree.version() != Version::v2 || may_hold_self(tree)) return false;
     for (const pid_t pid : members) {
-        const sys::ProcStatus status = status_of(pid);
+        const sys::ProcStatus status = meet(pid, met);
         if (core_dumps == CoreDumps::spare && status.dumping_core) return false;
         // cgroup.kill signals a process's first thread, which does nothing if that has exited. Such a
         // process shows no memory.
@@ -162,11 +171,11 @@ Result<> signal_member(const Tree& tree, pid_t pid, int signal) {
     return process ? process->signal(signal) : Result<>{};
 }
 
-Result<> kill_members(const Tree& tree, CoreDumps core_dumps) {
+Result<> kill_members(const Tree& tree, CoreDumps core_dumps, std::vector<sys::Sighted>* met) {
     const std::vector<pid_t> members = TRY(list_others(tree));
     if (members.empty() && !TRY(tree.has_children())) return {};
-    if (TRY(kill_atomically(tree, members, core_dumps))) return {};
-    return thawing_if_thrown(tree, [&] { return Hunt(tree, core_dumps).run(members); });
+    if (TRY(kill_atomically(tree, members, core_dumps, met))) return {};
+    return thawing_if_thrown(tree, [&] { return Hunt(tree, core_dumps, met).run(members); });
 }
 
 Result<bool> await_exits(std::span<const pid_t> pids, sys::Deadline deadline) {

@@ -106,6 +106,12 @@ Location manager_home_of(const Location& step) {
     return is_v1(step) ? step.parent() : step.child("slurm");
 }
 
+Location in_hierarchy_of(std::string_view controller, const Location& step) {
+    const std::string& freezer = step.hierarchy.mount;
+    const std::string mount = sys::format("{}/{}", freezer.substr(0, freezer.rfind('/')), controller);
+    return {{Version::v1, mount}, mount + step.directory.substr(freezer.size()), step.membership};
+}
+
 Result<> remove_step(const Location& step, uid_t job_user, sys::Deadline deadline) {
     // A killed process takes a moment to go. And another thread may drop root for a moment, as in 24.11
     // when it shuts X11 forwarding down.

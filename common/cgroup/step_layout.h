@@ -19,6 +19,9 @@ Location tasks_of(const Location& step);
 // On v1 all the steps of a job share it.
 Location manager_home_of(const Location& step);
 
+// On v1 task/cgroup and jobacct_gather/cgroup keep the same path in hierarchies of their own.
+Location in_hierarchy_of(std::string_view controller, const Location& step);
+
 // Removes a step whose tasks are gone, and each parent that it was the last in, under the flock that
 // Slurm takes for those. Never call it around Slurm's cgroup layer, which would wait for that flock.
 //

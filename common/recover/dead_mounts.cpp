@@ -50,9 +50,9 @@ Result<Neighbours> find_neighbours(const state::Directory& state, const state::L
 }
 
 // An empty file for each dead mount that is known to be a job's, for the job's last step to find.
-class Claims {
+class MountClaims {
 public:
-    Claims(const state::Directory& state, const state::Lease& lease) : state_(state), lease_(lease) {}
+    MountClaims(const state::Directory& state, const state::Lease& lease) : state_(state), lease_(lease) {}
 
     Result<> add(const sys::FuseConnection& connection) const {
         const sys::Fd folder = TRY(state_.subdirectory(claims_subdirectory));
@@ -155,35 +155,43 @@ Result<> detach_everywhere(std::span<const sys::FuseConnection> dead, uid_t user
 
 }  // namespace
 
-Result<std::vector<std::string>> detach_dead_mounts(const state::Directory& state, const state::Lease& lease,
-                                                    std::span<const sys::FuseConnection> at_first_signal) {
+Result<std::vector<Detachment>> detach_dead_mounts(const state::Directory& state, const state::Lease& lease,
+                                                   std::span<const sys::FuseConnection> at_first_signal) {
     std::vector<sys::FuseConnection> dead = sys::list_fuse_connections(lease.user);
     std::erase_if(dead, std::not_fn(&sys::FuseConnection::is_dead));
-    if (dead.empty()) return std::vector<std::string>{};
+    if (dead.empty()) return std::vector<Detachment>{};
 
     // Root's mounts may as well be the system's.
     const int64_t doubtful_from =
         lease.user == 0 ? 0 : TRY(find_neighbours(state, lease)).start_of_users_other_jobs;
-    const Claims claims(state, lease);
+    const MountClaims claims(state, lease);
+    std::vector<uint32_t> own;
     for (const sys::FuseConnection& connection : dead) {
         const auto earlier = std::ranges::find(at_first_signal, connection.id, &sys::FuseConnection::id);
         const bool died_with_step = earlier != at_first_signal.end() && !earlier->is_dead;
-        if (connection.made >= lease.created && (died_with_step || connection.made < doubtful_from))
-            TRY(claims.add(connection));
+        if (connection.made < lease.created || (!died_with_step && connection.made >= doubtful_from))
+            continue;
+        own.push_back(connection.id);
+        // On a full spool, only a later step loses word of it.
+        std::ignore = claims.add(connection);
     }
     // A job that runs on may unmount them itself, which must not fail. Asked after the claims, so that a step
     // which ends meanwhile finds them.
-    if (TRY(find_neighbours(state, lease)).has_step_of_job) return std::vector<std::string>{};
-    std::erase_if(dead, [&](const sys::FuseConnection& connection) { return !claims.has(connection); });
-    if (dead.empty()) return std::vector<std::string>{};
+    if (TRY(find_neighbours(state, lease)).has_step_of_job) return std::vector<Detachment>{};
+    std::erase_if(dead, [&](const sys::FuseConnection& connection) {
+        return std::ranges::count(own, connection.id) == 0 && !claims.has(connection);
+    });
+    if (dead.empty()) return std::vector<Detachment>{};
 
     const auto said = TRY(
         sys::run_disposable([&](int output) { std::ignore = detach_everywhere(dead, lease.user, output); },
                             sys::from_now(patience)));
     TRY(claims.prune());
-    const auto lines = sys::split(said.text, '\n');
-    std::vector<std::string> account(lines.begin(), lines.end());
-    if (said.timed_out) account.emplace_back("cannot detach a dead mount: the path to it does not answer");
+    std::vector<Detachment> account;
+    for (const std::string_view line : sys::split(said.text, '\n'))
+        account.push_back({std::string(line), line.starts_with("detached")});
+    if (said.timed_out)
+        account.push_back({"cannot detach a dead mount: the path to it does not answer", false});
     return account;
 }
 

@@ -7,11 +7,15 @@
 
 namespace cleanstep::recover {
 
+struct Detachment {
+    std::string words;  // printable
+    bool is_done;
+};
+
 // For a step whose processes are gone. Its job's are the dead FUSE mounts that its user made while it ran;
 // where another job of that user could have made one, it must also have been alive `at_first_signal`. The
-// job's last step on the node detaches them, in the node's and the jobs' mount namespaces. Yields a printable
-// line for each.
-Result<std::vector<std::string>> detach_dead_mounts(const state::Directory& state, const state::Lease& lease,
-                                                    std::span<const sys::FuseConnection> at_first_signal);
+// job's last step on the node detaches them, in the node's and the jobs' mount namespaces.
+Result<std::vector<Detachment>> detach_dead_mounts(const state::Directory& state, const state::Lease& lease,
+                                                   std::span<const sys::FuseConnection> at_first_signal);
 
 }  // namespace cleanstep::recover

@@ -103,6 +103,26 @@ state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Inci
     return incident;
 }
 
+state::Incident& record_stuck_containers(Pass& pass, const state::ContainerRecord& record,
+                                         const ContainerOutcome& outcome) {
+    state::Lease stand_in;
+    stand_in.job = record.job;
+    stand_in.step = state::containers_step;
+    stand_in.user = record.user;
+    stand_in.boot_id = pass.boot.id;
+    state::Incident& incident = open_incident(pass, stand_in);
+    incident.trouble = Trouble::containers;
+    incident.timeline.push_back({record.ended_ms, "the job ended"});
+    incident.summary = outcome.obstacle;
+    pass.has_news = true;
+    if (!outcome.processes.empty()) diagnose_into(pass, incident, outcome.processes, first_patience);
+    if (incident.summary.empty()) incident.summary = "a process of a container will not end";
+    pass.ledger.note(incident,
+                     sys::format("its containers may live on: {}{}", incident.summary,
+                                 outcome.details.empty() ? "" : sys::format(" ({})", outcome.details)));
+    return incident;
+}
+
 state::Incident& record_slow(Pass& pass, const state::Lease& lease) {
     state::Incident& incident = open_incident(pass, lease);
     incident.trouble = Trouble::slow;

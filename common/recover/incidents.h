@@ -13,6 +13,9 @@ state::Incident& record_abandoned(Pass& pass, const state::Lease& lease);
 state::Incident& record_stuck(Pass& pass, const state::Lease& lease, state::Incident* earlier,
                               state::Trouble trouble, std::span<const pid_t> pids);
 
+state::Incident& record_stuck_containers(Pass& pass, const state::ContainerRecord& record,
+                                         const ContainerOutcome& outcome);
+
 // Neither has a diagnosis yet.
 state::Incident& record_slow(Pass& pass, const state::Lease& lease);
 state::Incident& record_slow(Pass& pass, const state::ScriptRun& script);

@@ -8,6 +8,7 @@ libcommon_a_SOURCES += \
 	common/recover/ledger.cpp \
 	common/recover/ledger.h \
 	common/recover/machine.h \
+	common/recover/machine_containers.cpp \
 	common/recover/machine_fuse.cpp \
 	common/recover/machine_site.cpp \
 	common/recover/machine_steps.cpp \
@@ -24,6 +25,7 @@ libcommon_a_SOURCES += \
 	common/recover/standing.h \
 	common/recover/sweep.cpp \
 	common/recover/sweep.h \
+	common/recover/tend_containers.cpp \
 	common/recover/tend_node.cpp \
 	common/recover/tend_scripts.cpp \
 	common/recover/tend_slurmstepd.cpp \
@@ -32,4 +34,5 @@ libcommon_a_SOURCES += \
 	common/recover/tend_step.h \
 	common/recover/tend_steps.cpp \
 	common/recover/timing.cpp \
-	common/recover/timing.h
+	common/recover/timing.h \
+	common/recover/write_history.cpp

@@ -6,7 +6,9 @@
 
 #include "common/cgroup/hierarchy.h"
 #include "common/diagnose/diagnosis.h"
+#include "common/state/container_record.h"
 #include "common/state/lease_file.h"
+#include "common/state/leftovers.h"
 #include "common/state/script_log.h"
 #include "common/state/settings.h"
 
@@ -24,8 +26,8 @@ Result<Boot> read_boot();
 // Nothing if cleanstep.conf does not answer.
 std::optional<state::Settings> read_settings();
 
-// What is left of a step: its tasks, and whatever else below its slurmstepd is dying. Never slurmstepd
-// itself.
+// What is left of a step: its tasks, whatever else below its slurmstepd is dying, and once that is gone,
+// the descendants that have left its cgroup. Never slurmstepd itself.
 struct Remains {
     std::vector<pid_t> pids;
     bool is_populated = false;  // by the kernel's word, which can know of more
@@ -34,6 +36,11 @@ struct Remains {
 };
 
 Result<Remains> find_remains(const state::Lease& lease);
+
+state::Leftovers survey_leftovers(std::span<const pid_t> pids);
+
+// With the members of the process groups that they lead, and all that is below either.
+std::vector<pid_t> list_family(std::vector<pid_t> family);
 
 // These keep those of the processes that are so.
 std::vector<pid_t> keep_dumping_core(std::vector<pid_t> pids);
@@ -88,6 +95,22 @@ struct OwnConnections {
 };
 
 Result<OwnConnections> abort_own_connections(const state::Lease& lease);
+
+struct KilledContainer {
+    std::string id;
+    std::string name;  // hostile text
+    uint64_t kib;
+};
+
+struct ContainerOutcome {
+    std::vector<KilledContainer> killed;
+    // Both are empty once all are gone.
+    std::string obstacle;          // printable
+    std::vector<pid_t> processes;  // that will not die
+    std::string details;           // of dockerd's failure; printable
+};
+
+Result<ContainerOutcome> kill_containers(const state::Claims& claims, sys::Deadline deadline);
 
 // Whether the HealthCheckProgram's exit status is a verdict. False if it does not answer.
 bool gives_verdict(const std::string& health_check);

@@ -6,9 +6,11 @@
 #include <ctime>
 
 #include "common/cgroup/dying.h"
+#include "common/cgroup/escaped.h"
 #include "common/cgroup/kill.h"
 #include "common/cgroup/step_layout.h"
 #include "common/diagnose/examine.h"
+#include "common/docker/sockets.h"
 #include "common/recover/machine.h"
 #include "common/sys/proc.h"
 #include "common/sys/process.h"
@@ -57,13 +59,29 @@ Result<sys::Flock> lock_free_lease(const state::Directory& state, const state::L
     return lock;
 }
 
-// On v1 task/cgroup and jobacct_gather/cgroup keep the same path in hierarchies of their own. Only
-// empty directories go, under the flock that Slurm takes to make them.
+cgroup::Lineage lineage_of(const state::Lease& lease) {
+    const auto if_same = [](pid_t pid, uint64_t start_ticks) {
+        return sys::Process::open(pid, start_ticks) ? pid : 0;
+    };
+    return {if_same(lease.reaper, lease.reaper_start_ticks),
+            if_same(lease.manager, lease.manager_start_ticks), lease.user, lease.cgroup};
+}
+
+Result<> kill_processes(const state::Lease& lease, cgroup::CoreDumps core_dumps) {
+    const auto tasks = open_tasks(lease);
+    TRY(tasks ? cgroup::kill_members(*tasks, core_dumps) : unless_gone(Failure(tasks.error())));
+    // The bound is for those that will not die.
+    constexpr int most_rounds = 20;
+    for (int round = 0; round < most_rounds && !TRY(cgroup::kill_escaped(lineage_of(lease))).empty();
+         ++round) {
+    }
+    return {};
+}
+
+// Only empty directories go, under the flock that Slurm takes to make them.
 Result<> remove_from_hierarchy(const cgroup::Location& step, std::string_view controller) {
-    const std::string& freezer = step.hierarchy.mount;
-    const std::string mount = sys::format("{}/{}", freezer.substr(0, freezer.rfind('/')), controller);
-    const cgroup::Location twin{
-        {cgroup::Version::v1, mount}, mount + step.directory.substr(freezer.size()), step.membership};
+    const cgroup::Location twin = cgroup::in_hierarchy_of(controller, step);
+    const std::string& mount = twin.hierarchy.mount;
     TRY(Tree::open(twin.parent()));
     const sys::Flock lock =
         TRY(sys::Flock::acquire(TRY(sys::open_directory(AT_FDCWD, mount)), sys::from_now(2s)));
@@ -97,6 +115,9 @@ Result<Remains> find_remains(const state::Lease& lease) {
         add(keep_dying(TRY(home->list_top_only())));
     add(TRY(empty_if_gone(list_dying_children(lease.manager, lease.manager_start_ticks))));
     add(TRY(empty_if_gone(list_dying_children(lease.reaper, lease.reaper_start_ticks))));
+    const cgroup::Lineage lineage = lineage_of(lease);
+    const std::vector<pid_t> escaped = TRY(cgroup::list_escaped(lineage));
+    add(lineage.manager != 0 ? keep_dying(escaped) : escaped);
     std::erase(pids, lease.manager);
     if (pids.empty() && remains.is_populated) {
         for (const cgroup::Dying& dying : TRY(cgroup::list_dying(cgroup::Version::v2))) {
@@ -106,6 +127,12 @@ Result<Remains> find_remains(const state::Lease& lease) {
     std::ranges::sort(pids);
     pids.erase(std::unique(pids.begin(), pids.end()), pids.end());
     return remains;
+}
+
+state::Leftovers survey_leftovers(std::span<const pid_t> pids) {
+    state::Leftovers leftovers;
+    for (const pid_t pid : pids) leftovers.add({pid, sys::read_status(pid).value_or(sys::ProcStatus{})});
+    return leftovers;
 }
 
 std::vector<pid_t> keep_dumping_core(std::vector<pid_t> pids) {
@@ -165,19 +192,13 @@ Result<std::vector<diagnose::Diagnosis>> examine(std::span<const pid_t> pids, sy
 }
 
 Result<> kill_tasks(const state::Lease& lease) {
-    const auto tasks = open_tasks(lease);
-    return tasks ? cgroup::kill_members(*tasks, cgroup::CoreDumps::spare)
-                 : unless_gone(Failure(tasks.error()));
+    return kill_processes(lease, cgroup::CoreDumps::spare);
 }
 
 Result<state::Lease> kill_remains(const state::Directory& state, const state::Lease& lease,
                                   std::chrono::seconds unkillable_timeout) {
     const sys::Flock lock = TRY(lock_free_lease(state, lease));
-    if (const auto tasks = open_tasks(lease)) {
-        TRY(cgroup::kill_members(*tasks, cgroup::CoreDumps::kill));
-    } else if (!tasks.error().is_gone()) {
-        return Failure(tasks.error());
-    }
+    TRY(kill_processes(lease, cgroup::CoreDumps::kill));
     if (lease.phase >= state::Phase::killing) return lease;
 
     state::Lease killed = lease;
@@ -198,6 +219,8 @@ Result<> remove_remains(const state::Directory& state, const state::Lease& lease
             std::ignore = remove_from_hierarchy(lease.cgroup, controller);
         }
     }
+    const std::string_view node = std::string_view(state.path()).substr(state.path().rfind('/') + 1);
+    if (!is_replaced) docker::remove_relay_socket(docker::relay_socket(lease.id(), node));
     return state::remove_lease(state, lease.file_name());
 }
 

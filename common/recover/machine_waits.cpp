@@ -38,18 +38,6 @@ const Followers& list_followers() {
     return followers;
 }
 
-// With the members of the process groups that they lead, and all that is below either.
-std::vector<pid_t> with_descendants(std::vector<pid_t> family) {
-    const Followers& followers = list_followers();
-    for (size_t next = 0; next < family.size(); ++next) {
-        for (auto [entry, end] = followers.equal_range(family[next]); entry != end; ++entry) {
-            if (std::ranges::count(family, entry->second) == 0) family.push_back(entry->second);
-        }
-    }
-    std::erase_if(family, has_exited);
-    return family;
-}
-
 std::vector<pid_t> find_hook_processes(const state::ScriptRun& whole) {
     for (const pid_t thread : sys::list_threads(whole.pid).value_or(std::vector<pid_t>{})) {
         if (sys::read_name(thread).value_or("") != state::name_of_hook_thread(whole.job, whole.kind))
@@ -60,6 +48,17 @@ std::vector<pid_t> find_hook_processes(const state::ScriptRun& whole) {
 }
 
 }  // namespace
+
+std::vector<pid_t> list_family(std::vector<pid_t> family) {
+    const Followers& followers = list_followers();
+    for (size_t next = 0; next < family.size(); ++next) {
+        for (auto [entry, end] = followers.equal_range(family[next]); entry != end; ++entry) {
+            if (std::ranges::count(family, entry->second) == 0) family.push_back(entry->second);
+        }
+    }
+    std::erase_if(family, has_exited);
+    return family;
+}
 
 Result<std::vector<Diagnosis>> examine_slow(std::span<const pid_t> pids, sys::Deadline deadline) {
     std::vector<Diagnosis> processes = TRY(diagnose::examine(pids, deadline));
@@ -96,7 +95,7 @@ std::vector<pid_t> find_script_processes(const state::Directory& state, const st
     } else if (has_daemon) {
         roots = find_hook_processes(whole);
     }
-    const std::vector<pid_t> processes = with_descendants(roots);
+    const std::vector<pid_t> processes = list_family(roots);
     // The daemon itself hangs if the script lies on a dead mount.
     return processes.empty() && has_daemon ? std::vector{whole.pid} : processes;
 }

@@ -5,10 +5,11 @@
 #include "common/recover/sweep.h"
 #include "common/recover/timing.h"
 #include "common/state/fired_timer.h"
+#include "common/state/history.h"
 #include "common/state/open_script.h"
 #include "common/state/silence.h"
 
-// One pass of a sweep: first the steps and scripts, then the node.
+// One pass of a sweep: first the steps, scripts and containers, then the node.
 namespace cleanstep::recover {
 
 // A diagnosis that may have run out of time.
@@ -22,6 +23,17 @@ struct FailedScript {
     int64_t ended_ms;
     std::string words;          // printable
     state::Incident* incident;  // if it was slow before
+};
+
+// For the history. Its texts are printable.
+struct Done {
+    state::Deed deed;
+    uint32_t job;
+    std::string step;
+    std::optional<uid_t> user;
+    std::string text;
+    uint64_t count = 1;
+    uint64_t kib = 0;
 };
 
 struct Pass {
@@ -43,6 +55,7 @@ struct Pass {
     state::Silences silences{};
     std::vector<state::OpenScript> scripts{};  // those that are running
     std::vector<FailedScript> failed_scripts{};
+    std::vector<state::ContainerRecord> stuck_containers{};
 
     // What the steps mean for the node.
     Stage stage = Stage::clear;
@@ -50,6 +63,11 @@ struct Pass {
     std::vector<std::string> spent_timers{};  // Slurm has sent their drain, or never will
     bool has_news = false;                    // an incident has opened or cleared
     bool has_doubt = false;                   // a step could not be listed, killed or removed
+
+    // What has come of it.
+    std::vector<Done> done{};
+    bool is_node_out = false;
+    bool has_returned_node = false;
 
     void report_stuck(state::Incident& incident) {
         stage = Stage::stuck;
@@ -63,9 +81,15 @@ struct Pass {
 
 Result<> tend_steps(Pass& pass);
 Result<> tend_scripts(Pass& pass);
+Result<> tend_containers(Pass& pass);
 
 // `checked` is the outcome of the site's check, if this sweep has run it. Yields true to have it run.
 Result<bool> tend_node(Pass& pass, std::optional<bool> checked);
+
+// Lets the jobs whose containers are stuck complete, once the node is out of service.
+Result<> release_epilogs(const Pass& pass);
+
+void write_history(Pass& pass);
 
 // Adds the cause to Slurm's "Prolog error" or "Epilog error".
 Result<> explain_script_failures(Pass& pass);

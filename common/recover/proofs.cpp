@@ -15,7 +15,7 @@ using state::ScriptRun;
 
 std::optional<cgroup::Version> cgroup_version(const Pass& pass, std::span<state::Incident* const> incidents) {
     for (const state::Incident* const incident : incidents) {
-        if (!incident->script) return incident->lease.cgroup.hierarchy.version;
+        if (incident->is_of_step()) return incident->lease.cgroup.hierarchy.version;
     }
     return pass.leases.empty() ? std::nullopt : std::optional(pass.leases.front().cgroup.hierarchy.version);
 }

@@ -25,6 +25,8 @@ Result<> explain_script_failures(Pass& pass) {
     }
     for (const FailedScript& failed : pass.failed_scripts) {
         pass.ledger.info(failed.words);
+        pass.done.push_back({state::Deed::script_failed, failed.script.job,
+                             std::string(name_of(failed.script.kind)), std::nullopt, failed.words});
         if (failed.incident != nullptr) clear_incident(pass, *failed.incident, "");
         if (!pass.ledger.is_dry_run()) TRY(remove_open_script(pass.ledger.directory(), failed.script));
     }

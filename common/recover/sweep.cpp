@@ -31,9 +31,9 @@ public:
         return send([&] { return real_.change(change, reason); });
     }
 
-    Result<bool> has_job_ended(uint32_t job) override {
-        if (!ended_.contains(job)) ended_[job] = TRY(send([&] { return real_.has_job_ended(job); }));
-        return ended_.at(job);
+    Result<slurm::JobView> show_job(uint32_t job) override {
+        if (!jobs_.contains(job)) jobs_[job] = TRY(send([&] { return real_.show_job(job); }));
+        return jobs_.at(job);
     }
 
     Result<bool> has_active_job() override {
@@ -57,7 +57,7 @@ private:
 
     slurm::Controller& real_;
     state::Counters& counters_;
-    std::map<uint32_t, bool> ended_;
+    std::map<uint32_t, slurm::JobView> jobs_;
     std::optional<std::string> failure_;
 };
 
@@ -66,9 +66,11 @@ bool run_pass(Pass& pass, std::optional<bool> checked) {
     const auto wants_check = [&]() -> Result<bool> {
         TRY(tend_steps(pass));
         TRY(tend_scripts(pass));
+        TRY(tend_containers(pass));
         // The diagnosis is on disk before the wait for the controller.
         if (pass.has_news) pass.ledger.save();
         const bool is_check_due = TRY(tend_node(pass, checked));
+        TRY(release_epilogs(pass));
         TRY(explain_script_failures(pass));
         return is_check_due;
     }();
@@ -76,6 +78,7 @@ bool run_pass(Pass& pass, std::optional<bool> checked) {
         pass.follow_up.retry = true;
         if (wants_check.error().code != ECANCELED) pass.ledger.error(wants_check.error().message);
     }
+    write_history(pass);
     pass.ledger.save();
     return wants_check.value_or(false);
 }

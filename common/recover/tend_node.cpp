@@ -19,12 +19,14 @@ constexpr milliseconds usual_hold = 15s;
 // An admin's drain between a look and our write is lost, so an older look is taken again.
 constexpr milliseconds oldest_look_to_act_on = 20ms;
 constexpr size_t kept_reasons = 4;
+constexpr const char* returned = "returned to service";
 
 // "/data (nfs4 filer:/vol) blocks python3, job 812 and 2 more jobs, 1 more cause"
 std::string describe_causes(std::span<state::Incident* const> incidents) {
     // Such a step often only waits for another, as the first process of a pid namespace does.
     const auto is_explained = [](const state::Incident* incident) {
-        return cause_of(diagnoses_of(*incident)) < diagnose::Cause::slurm;
+        return incident->trouble == state::Trouble::containers ||
+               cause_of(diagnoses_of(*incident)) < diagnose::Cause::slurm;
     };
     std::set<uint32_t> jobs;
     std::set<std::string> causes;
@@ -35,7 +37,7 @@ std::string describe_causes(std::span<state::Incident* const> incidents) {
     }
     const state::Incident& named =
         causes.empty() ? *incidents.front() : **std::ranges::find_if(incidents, is_explained);
-    std::string words = sys::format("{}, job {}", named.summary, named.lease.job);
+    std::string words = sys::format("{}, job {}", named.summary, named.shown_job());
     if (jobs.size() > 1) words += " and " + sys::counted(jobs.size() - 1, "more job");
     if (causes.size() > 1) words += ", " + sys::counted(causes.size() - 1, "more cause");
     return words;
@@ -89,6 +91,7 @@ public:
         const bool is_ours =
             decision.action == Action::drain || decision.action == Action::explain || holder == Holder::us;
         for (state::Incident* const incident : pass_.stuck) incident->drained |= is_ours;
+        pass_.is_node_out = is_ours || holder != Holder::nobody;
         if (decision.settles) {
             settle(outcome_of(decision, look.node));
             if (!facts.records_saved) TRY(remove_spent_timers());
@@ -280,11 +283,12 @@ private:
         const bool is_undrained =
             decision.action == Action::undrain || holder_of(node, custody_) == Holder::nobody;
         if (is_undrained && node.down) return "undrained; it is down, and ReturnToService applies";
-        if (is_undrained) return custody_.resumed_ms != 0 ? "returned to service" : "in service already";
+        if (is_undrained) return custody_.resumed_ms != 0 ? returned : "in service already";
         return "stays out of service for another reason: " + sys::printable(custody_.other_reason);
     }
 
     void settle(const std::string& outcome) {
+        pass_.has_returned_node = outcome == returned;
         if (!ledger_.is_dry_run() && (!incidents_.empty() || outcome != "in service already"))
             note("outcome: " + outcome);
         for (state::Incident* const incident : incidents_) {

@@ -132,6 +132,9 @@ private:
                 pass_.failed_scripts.push_back({open_, whole_->ended_ms, account, incident_});
             return {};
         }
+        if (failed != nullptr)
+            pass_.done.push_back({state::Deed::script_failed, open_.job, std::string(name_of(open_.kind)),
+                                  std::nullopt, account});
         if (incident_ != nullptr) {
             const bool has_ended = whole_ != nullptr && whole_->ended_ms != 0;
             clear_incident(pass_, *incident_,

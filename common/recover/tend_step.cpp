@@ -50,7 +50,7 @@ public:
         if ((incident_ != nullptr && incident_->trouble != Trouble::slow) || has_timer_fired_)
             raise(Stage::unsettled);
         const auto kill_time = time_to_kill_unanswered(pass_, lease_);
-        if (has_been_signalled(lease_) || kill_time) TRY(end_fuse_deadlocks());
+        if (has_been_signalled(lease_) || kill_time) end_fuse_deadlocks();
         if (lease_.phase == Phase::killing && is_overdue()) {
             if (const Remains remains = TRY(find_remains(lease_)); remains.any()) {
                 return report_stuck(Trouble::unkillable, remains.pids);
@@ -78,13 +78,17 @@ public:
             say(sys::format("would kill {} and remove the step's cgroups",
                             sys::counted(remains.pids.size(), "process")));
         } else if (remains.any()) {
+            const state::Leftovers leftovers =
+                is_abandoned ? survey_leftovers(remains.pids) : state::Leftovers{};
             lease_ =
                 TRY(kill_remains(ledger_.directory(), lease_, pass_.controller.policy().unkillable_timeout));
             if (is_abandoned)
                 say("its job has ended: killed " + sys::counted(remains.pids.size(), "process"));
+            if (leftovers.count() != 0)
+                remember(state::Deed::leftovers, leftovers.describe(), leftovers.count(), leftovers.kib());
             // Those that can die do so at once, and those that were stuck together come free together.
             TRY(await_exits(remains.pids, sys::from_now(is_stuck(incident_) ? 50ms : 500ms)));
-            TRY(end_fuse_deadlocks());
+            end_fuse_deadlocks();
             remains = TRY(find_remains(lease_));
         }
         if (remains.any()) return await_survivors(remains.pids);
@@ -92,7 +96,10 @@ public:
         // A mount that stays does not keep the node out.
         const auto detached = detach_dead_mounts(ledger_.directory(), lease_, connections);
         if (!detached) say("cannot detach dead mounts: " + detached.error().message);
-        for (const std::string& line : detached.value_or(std::vector<std::string>{})) say(line);
+        for (const auto& [words, is_done] : detached.value_or(std::vector<Detachment>{})) {
+            say(words);
+            if (is_done) remember(state::Deed::mount_detached, words);
+        }
         TRY(remove_remains(ledger_.directory(), lease_));
         if (incident_ == nullptr) say("removed the cgroups that its slurmstepd left");
         return tend_removed();
@@ -146,19 +153,33 @@ private:
         return {};
     }
 
-    Result<> end_fuse_deadlocks() {
-        if (ledger_.is_dry_run()) return {};
-        OwnConnections found = TRY(abort_own_connections(lease_));
-        for (const std::string& connection : found.aborted)
-            say(sys::format("aborted {}, on which its own processes were deadlocked", connection));
-        unproved_connections_ = std::move(found.unproved);
-        if (found.aborted.empty()) return {};
-        return await_exits(keep_dying(TRY(find_remains(lease_)).pids), sys::from_now(500ms));
+    // A failure here must not keep the step from being reported.
+    void end_fuse_deadlocks() {
+        if (ledger_.is_dry_run()) return;
+        auto found = abort_own_connections(lease_);
+        if (!found) {
+            pass_.follow_up.retry = true;
+            return ledger_.error("cannot look for FUSE deadlocks: " + found.error().message);
+        }
+        for (const std::string& connection : found->aborted) {
+            const std::string words =
+                sys::format("aborted {}, on which its own processes were deadlocked", connection);
+            say(words);
+            remember(state::Deed::mount_aborted, words);
+        }
+        unproved_connections_ = std::move(found->unproved);
+        if (found->aborted.empty()) return;
+        std::ignore =
+            await_exits(keep_dying(find_remains(lease_).value_or(Remains{}).pids), sys::from_now(500ms));
+    }
+
+    void remember(state::Deed deed, const std::string& text, uint64_t count = 1, uint64_t kib = 0) {
+        pass_.done.push_back({deed, lease_.job, lease_.step, lease_.user, text, count, kib});
     }
 
     void say(const std::string& text) {
         if (incident_ != nullptr) return ledger_.note(*incident_, text);
-        ledger_.info(sys::format("step {}: {}", sys::printable(lease_.id()), text));
+        ledger_.info(sys::format("step {}: {}", sys::printable(lease_.shown_id()), text));
     }
 
     void raise(Stage stage) { pass_.stage = std::max(pass_.stage, stage); }

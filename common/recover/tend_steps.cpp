@@ -13,7 +13,7 @@ public:
         for (state::Incident& incident : ledger_.incidents) {
             if (incident.cleared_ms) continue;
             if (incident.lease.boot_id == pass_.boot.id) {
-                if (!incident.script) unpaired_.push_back(&incident);
+                if (incident.is_of_step()) unpaired_.push_back(&incident);
             } else {
                 clear_incident(pass_, incident, "the node has rebooted");
             }

@@ -27,6 +27,9 @@ inline constexpr Duration from_hook_to_drain = std::chrono::milliseconds(1100);
 // On a large job slurmd waits its turn before it reports a failed epilog.
 inline constexpr std::chrono::milliseconds slowest_failure_report = std::chrono::seconds(30);
 
+// How often a sweep looks whether a job with containers has ended without the epilog hook's word.
+inline constexpr std::chrono::seconds container_job_poll(60);
+
 // Its wait for a turn, ResumeCheck and a few slow messages fit well within this.
 inline constexpr std::chrono::seconds longest_sweep = std::chrono::minutes(5);
 

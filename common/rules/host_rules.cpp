@@ -68,6 +68,22 @@ Objections adopt_systemd(const Facts& facts) {
              "Put # before this line."}};
 }
 
+Objections shared_shm(const Facts& facts) {
+    const bool is_namespace = facts.dialect.has_namespace_type;
+    const auto is_private = [&](const char* key) {
+        const std::string type = facts.slurm.get(key).value;
+        return type.ends_with("tmpfs") || type.ends_with("linux");
+    };
+    if (is_private("JobContainerType") || is_private("NamespaceType")) return {};
+    return {object_to(facts.slurm.get(is_namespace ? "NamespaceType" : "JobContainerType"),
+                      "Jobs share /dev/shm, so the files that a cancelled job leaves there keep their "
+                      "memory. cleanstep reports them, and deletes none.",
+                      sys::format("To give each job its own, write {} and PrologFlags=Contain, and set "
+                                  "BasePath in job_container.conf.",
+                                  is_namespace ? "NamespaceType=namespace/tmpfs"
+                                               : "JobContainerType=job_container/tmpfs"))};
+}
+
 Objections no_init(const Facts& facts) {
     if (!facts.machine || !facts.machine->slurmd_is_process_1) return {};
     return {{{},

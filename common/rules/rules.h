@@ -18,7 +18,7 @@ Apply cgroup_disabled, cgroup_hierarchy, shared_freezer, memory_enforcers, const
 Apply script_unusable, program_unusable, script_pattern, script_private, path_unchecked, script_timeout,
     serial_in_job, resume_check_missing, reboot_after;
 // host_rules.cpp
-Apply adopt_contain, adopt_task_cgroup, adopt_systemd, no_init, node_topology;
+Apply adopt_contain, adopt_task_cgroup, adopt_systemd, no_init, node_topology, shared_shm;
 // loading_rules.cpp
 Apply slurm_rejects, settings_invalid, plugin_name, plugin_missing, plugin_version, guard_optional;
 

@@ -50,6 +50,7 @@ constexpr auto table = std::to_array<Rule>({
     {"guard-optional", warn, guard_optional},
     {"node-topology", warn, node_topology},
     {"unknown-rule", warn, unknown_rule},
+    {"shared-shm", note, shared_shm},
 });
 // clang-format on
 
@@ -85,6 +86,7 @@ std::span<const Rule> all_rules() {
 std::vector<Finding> judge(const Facts& facts, Occasion occasion) {
     std::vector<Finding> findings;
     for (const Rule& rule : table) {
+        if (rule.level == note && occasion == Occasion::start_of_slurmd) continue;
         const bool ignored = std::ranges::count(facts.settings.ignore_rules.value, rule.id) > 0;
         const Level level = rule.may_pass_later && occasion == Occasion::start_of_slurmd ? warn : rule.level;
         for (Objection& objection : rule.apply(facts)) {

@@ -9,8 +9,8 @@
 
 namespace cleanstep::rules {
 
-// Refuse only what is sure to do harm; warn of a risk.
-enum class Level { refuse, warn };
+// Refuse only what is sure to do harm; warn of a risk. A note is advice, and fails nothing.
+enum class Level { refuse, warn, note };
 
 // What one rule has against one setting. Its three texts are printable.
 struct Objection {

@@ -11,6 +11,9 @@
 #include "common/slurm/reboot_request.h"
 #include "common/sys/file.h"
 
+// The library exports it, but not in its header.
+extern "C" char* slurm_job_state_string(uint32_t state);
+
 namespace cleanstep::slurm {
 namespace {
 
@@ -86,6 +89,29 @@ bool is_active_on(const slurm_job_info_t& job, const std::string& node) {
     return job.nodes == nullptr || hostlist_has(job.nodes, node).value_or(true);
 }
 
+using Jobs = std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)>;
+
+Result<Jobs> own(job_info_msg_t* answer) {
+    if (answer == nullptr) return fail(EIO, "the controller gave an empty answer");
+    return Jobs(answer, slurm_free_job_info_msg);
+}
+
+std::span<const slurm_job_info_t> all_of(const Jobs& jobs) {
+    return {jobs->job_array, jobs->record_count};
+}
+
+std::string name_of(const slurm_job_info_t& job) {
+    if (job.array_job_id != 0 && job.array_task_id != NO_VAL)
+        return sys::format("{}_{}", job.array_job_id, job.array_task_id);
+    return job.het_job_id != 0 ? sys::format("{}+{}", job.het_job_id, job.het_job_offset) : "";
+}
+
+std::string end_of(const slurm_job_info_t& job) {
+    const uint32_t base = job.job_state & JOB_STATE_BASE;
+    if (base == JOB_RUNNING || base == JOB_SUSPENDED) return "";
+    return slurm_job_state_string(base == JOB_PENDING ? JOB_REQUEUE : base);
+}
+
 class RealController final : public Controller {
 public:
     RealController(std::string state_folder, std::string slurm_conf, std::string node)
@@ -124,15 +150,20 @@ public:
         return {};
     }
 
-    Result<bool> has_job_ended(uint32_t job) override {
+    Result<JobView> show_job(uint32_t job) override {
         initialize();
         job_info_msg_t* answer = nullptr;
         if (const int code = load_job(&answer, job); code != 0) {
-            if (error_of(code) == ESLURM_INVALID_JOB_ID) return true;
+            if (error_of(code) == ESLURM_INVALID_JOB_ID) return JobView{};
             return refusal("show the job", error_of(code));
         }
+        const Jobs jobs = TRY(own(answer));
         // The id of an array or of a heterogeneous job brings all its parts.
-        return !TRY(has_active(answer, job));
+        for (const slurm_job_info_t& part : all_of(jobs)) {
+            if (id_of(part) == job)
+                return JobView{!is_active_on(part, node_), name_of(part), part.user_id, end_of(part)};
+        }
+        return JobView{};
     }
 
     Result<bool> has_active_job() override {
@@ -141,7 +172,8 @@ public:
         if (const int code = slurm_load_jobs(0, &answer, SHOW_ALL | SHOW_LOCAL); code != 0) {
             return refusal("show the jobs", error_of(code));
         }
-        return has_active(answer, std::nullopt);
+        const Jobs jobs = TRY(own(answer));
+        return std::ranges::any_of(all_of(jobs), [&](const auto& job) { return is_active_on(job, node_); });
     }
 
     SitePolicy policy() override {
@@ -156,16 +188,6 @@ public:
     }
 
 private:
-    // Frees the answer.
-    Result<bool> has_active(job_info_msg_t* answer, std::optional<uint32_t> only_job) const {
-        if (answer == nullptr) return fail(EIO, "the controller gave an empty answer");
-        const std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)> owner(answer,
-                                                                               slurm_free_job_info_msg);
-        return std::ranges::any_of(std::span(answer->job_array, answer->record_count), [&](const auto& job) {
-            return only_job.value_or(id_of(job)) == id_of(job) && is_active_on(job, node_);
-        });
-    }
-
     void initialize() {
         if (std::exchange(initialized_, true)) return;
         const std::string copy = sys::format("{}/{}", state_folder_, client_copy_file);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "common/sys/result.h"
@@ -27,6 +28,14 @@ struct NodeView {
     bool operator==(const NodeView&) const = default;
 };
 
+// All empty, and ended, for a job that the controller has forgotten.
+struct JobView {
+    bool has_ended = true;  // false while it runs or is suspended on this node
+    std::string name{};     // "5_1" or "7+1"; empty for a plain job
+    std::optional<uid_t> user{};
+    std::string state{};  // "CANCELLED"; empty while it has not ended everywhere
+};
+
 // Never RESUME, which would also cancel a reboot and revive a node that is down.
 enum class NodeChange { drain, fail, reason_only, undrain, reboot, down };
 
@@ -46,8 +55,8 @@ public:
 
     virtual Result<NodeView> look() = 0;
     virtual Result<> change(NodeChange change, const std::string& reason) = 0;
-    // False while the job runs or is suspended on this node.
-    virtual Result<bool> has_job_ended(uint32_t job) = 0;
+    virtual Result<JobView> show_job(uint32_t job) = 0;
+    Result<bool> has_job_ended(uint32_t job) { return TRY(show_job(job)).has_ended; }
     // Whether any job runs or is suspended on this node. The answer lists every job, so ask seldom.
     virtual Result<bool> has_active_job() = 0;
     virtual SitePolicy policy() = 0;

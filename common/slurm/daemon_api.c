@@ -2,8 +2,11 @@
 
 #include <slurm/slurm.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/common/read_config.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
 #include "src/slurmd/slurmd/slurmd.h"
 
 bool cs_slurmd_will_daemonize(void) {
@@ -20,4 +23,35 @@ bool cs_scripts_run_in_job(void) {
 #else
     return false;
 #endif
+}
+
+bool cs_reconfigures_in_place(void) {
+    return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0);
+}
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+static char** make_stand_in(void) {
+    return xcalloc(1, sizeof(char*));
+}
+
+bool cs_is_epilog_stand_in(void) {
+    return slurm_conf.epilog != NULL && slurm_conf.epilog_cnt == 0;
+}
+#else
+// Slurm runs it if there is a SPANK epilog. No site spells it so.
+static const char stand_in[] = "/bin/./true";
+
+static char* make_stand_in(void) {
+    return xstrdup(stand_in);
+}
+
+bool cs_is_epilog_stand_in(void) {
+    return slurm_conf.epilog != NULL && strcmp(slurm_conf.epilog, stand_in) == 0;
+}
+#endif
+
+// The old one is not freed, since another thread may be reading it.
+void cs_force_epilog_hook(bool is_forced) {
+    if (is_forced && slurm_conf.epilog == NULL) slurm_conf.epilog = make_stand_in();
+    if (!is_forced && cs_is_epilog_stand_in()) slurm_conf.epilog = NULL;
 }

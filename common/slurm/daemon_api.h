@@ -13,6 +13,15 @@ bool cs_slurmd_will_daemonize(void);
 // PrologFlags=RunInJob: the extern step runs the prolog and the epilog.
 bool cs_scripts_run_in_job(void);
 
+// Otherwise slurmd executes itself anew.
+bool cs_reconfigures_in_place(void);
+
+// slurmd calls the epilog hook of a job whose steps are gone only if there is an epilog. Where there is none,
+// this puts in a stand-in that runs nothing, or takes it out. Call it under Slurm's lock on the
+// configuration.
+void cs_force_epilog_hook(bool is_forced);
+bool cs_is_epilog_stand_in(void);
+
 #ifdef __cplusplus
 }
 #endif

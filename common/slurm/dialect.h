@@ -13,6 +13,7 @@ struct Dialect {
     bool several_job_scripts;  // else the last Prolog or Epilog line counts
     bool unkillable_timeout_follows_messages;
     bool separate_script_timeouts;
+    bool has_namespace_type;  // else JobContainerType
 };
 
 // `series` is 2411 for 24.11.
@@ -25,6 +26,7 @@ constexpr Dialect dialect_of(unsigned series) {
         .several_job_scripts = series >= 2405,
         .unkillable_timeout_follows_messages = series >= 2405,
         .separate_script_timeouts = series >= 2505,
+        .has_namespace_type = series >= 2511,
     };
 }
 

@@ -11,6 +11,9 @@ void write_log(LogLevel level, const char* line) noexcept {
         case LogLevel::error:
             slurm_error("cleanstep: %s", line);
             break;
+        case LogLevel::user:
+            slurm_spank_log("cleanstep: %s", line);
+            break;
         case LogLevel::info:
             slurm_info("cleanstep: %s", line);
             break;

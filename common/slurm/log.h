@@ -7,7 +7,8 @@
 // Slurm's own log, for code that runs inside its daemons. Pass hostile text through sys::printable.
 namespace cleanstep::slurm {
 
-enum class LogLevel { error, info, debug };
+// In slurmstepd, the first two reach the job's output too.
+enum class LogLevel { error, user, info, debug };
 
 void write_log(LogLevel level, const char* line) noexcept;
 

@@ -8,6 +8,7 @@
 
 #include <slurm/spank.h>
 
+#include "common/slurm/daemon_api.h"
 #include "src/common/log.h"
 #include "src/common/plugin.h"
 #include "src/common/read_config.h"
@@ -96,6 +97,10 @@ uint32_t cs_prep_job_id(const struct cs_job_environment* opaque) {
 #endif
 }
 
+uid_t cs_prep_job_user(const struct cs_job_environment* opaque) {
+    return ((const job_env_t*)opaque)->uid;
+}
+
 bool cs_has_spank_hook(bool is_epilog) {
     return is_epilog ? spank_has_epilog() : spank_has_prolog();
 }
@@ -124,7 +129,7 @@ struct cs_scripts cs_scripts_in_force(bool is_epilog) {
                      : (struct cs_scripts){slurm_conf.prolog, slurm_conf.prolog_cnt};
 #else
     char** pattern = is_epilog ? &slurm_conf.epilog : &slurm_conf.prolog;
-    return (struct cs_scripts){pattern, *pattern != NULL};
+    return (struct cs_scripts){pattern, *pattern != NULL && !(is_epilog && cs_is_epilog_stand_in())};
 #endif
 }
 

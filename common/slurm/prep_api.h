@@ -28,6 +28,7 @@ void cs_prep_stock_register_callbacks(void* callbacks);
 void cs_prep_stock_required(int call, bool* required);
 
 uint32_t cs_prep_job_id(const struct cs_job_environment* job);
+uid_t cs_prep_job_user(const struct cs_job_environment* job);
 bool cs_has_spank_hook(bool is_epilog);
 
 // Seconds for each script; 0 is no limit.

@@ -1,11 +1,13 @@
 #include "common/slurm/private_api.h"
 
 #include <slurm/slurm.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+#include "src/common/env.h"
 #include "src/common/log.h"
 #include "src/common/read_config.h"
 #include "src/common/run_in_daemon.h"
@@ -43,7 +45,34 @@ struct cs_step_facts cs_step_describe(struct cs_step* opaque) {
 #if SINCE(26, 5)
     print_sluid(record->step_id.sluid, facts.sluid, sizeof facts.sluid);
 #endif
+    // The parts of a heterogeneous step have such an id too, though their job is plain.
+    const bool is_heterogeneous =
+        record->het_job_id != 0 && record->het_job_id <= facts.job && record->step_id.step_het_comp == NO_VAL;
+    if (record->array_job_id != 0 && record->array_task_id != NO_VAL) {
+        snprintf(facts.job_name, sizeof facts.job_name, "%u_%u", record->array_job_id, record->array_task_id);
+    } else if (is_heterogeneous) {
+        snprintf(facts.job_name, sizeof facts.job_name, "%u+%u", record->het_job_id,
+                 facts.job - record->het_job_id);
+    }
     return facts;
+}
+
+struct cs_groups cs_step_groups(struct cs_step* opaque) {
+    const stepd_step_rec_t* record = (stepd_step_rec_t*)opaque;
+    return (struct cs_groups){record->gid, record->gids, record->gids != NULL ? (size_t)record->ngids : 0};
+}
+
+const char* cs_step_variable(struct cs_step* opaque, const char* name) {
+    return getenvp(((stepd_step_rec_t*)opaque)->env, name);
+}
+
+void cs_step_set_variable(struct cs_step* opaque, const char* name, const char* value) {
+    stepd_step_rec_t* record = (stepd_step_rec_t*)opaque;
+    if (value != NULL) {
+        env_array_overwrite(&record->env, name, value);
+    } else {
+        unsetenvp(record->env, name);
+    }
 }
 
 void cs_step_set_container(struct cs_step* opaque, uint64_t id) {
@@ -117,8 +146,21 @@ const char* cs_cgroup_mountpoint(void) {
                                                        : "/sys/fs/cgroup";
 }
 
+const char* cs_tracker_name(void) {
+    return slurm_conf.proctrack_type != NULL ? slurm_conf.proctrack_type : "";
+}
+
 bool cs_tracks_with_cgroups(void) {
-    return slurm_conf.proctrack_type != NULL && strstr(slurm_conf.proctrack_type, "cgroup") != NULL;
+    return strstr(cs_tracker_name(), "cgroup") != NULL;
+}
+
+bool cs_jobs_have_private_shm(void) {
+#if SINCE(25, 11)
+    const char* plugin = slurm_conf.namespace_plugin;
+#else
+    const char* plugin = slurm_conf.job_container_plugin;
+#endif
+    return plugin != NULL && (strstr(plugin, "tmpfs") != NULL || strstr(plugin, "linux") != NULL);
 }
 
 const char* cs_unkillable_program(void) {

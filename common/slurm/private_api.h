@@ -17,12 +17,19 @@ struct cs_task;  // stepd_step_task_info_t
 
 struct cs_step_facts {
     uint32_t job;
-    char name[32];   // "0", "batch", "extern", "0+1": what follows "step_" in its cgroup
-    char sluid[16];  // the name of the job's v2 cgroup from 26.05; empty before
+    char job_name[24];  // "5_1" or "7+1"; empty for a plain job, and in an extern step of an array
+    char name[32];      // "0", "batch", "extern", "0+1": what follows "step_" in its cgroup
+    char sluid[16];     // the name of the job's v2 cgroup from 26.05; empty before
     uid_t user;
     bool is_extern;
     bool kills_on_bad_exit;
     uint32_t task_count;
+};
+
+struct cs_groups {
+    gid_t primary;
+    const gid_t* others;
+    size_t count;
 };
 
 struct cs_task_facts {
@@ -35,6 +42,10 @@ struct cs_task_facts {
 // False if the record does not look like this process's, as when Slurm was built with another layout.
 bool cs_step_is_ours(const struct cs_step* step);
 struct cs_step_facts cs_step_describe(struct cs_step* step);
+struct cs_groups cs_step_groups(struct cs_step* step);
+// The environment of its tasks. NULL stands for a variable that is not set.
+const char* cs_step_variable(struct cs_step* step, const char* name);
+void cs_step_set_variable(struct cs_step* step, const char* name, const char* value);
 void cs_step_set_container(struct cs_step* step, uint64_t id);
 struct cs_task_facts cs_step_task(struct cs_step* step, uint32_t index);
 void cs_task_set_status(struct cs_task* task, int status, const struct rusage* usage);
@@ -55,7 +66,9 @@ const char* cs_spool_directory(void);
 const char* cs_slurm_conf_path(void);
 const char* cs_cgroup_plugin(void);
 const char* cs_cgroup_mountpoint(void);  // never NULL
+const char* cs_tracker_name(void);       // never NULL
 bool cs_tracks_with_cgroups(void);
+bool cs_jobs_have_private_shm(void);
 const char* cs_unkillable_program(void);
 unsigned cs_kill_wait(void);
 unsigned cs_unkillable_timeout(void);

@@ -10,6 +10,8 @@ inline constexpr const char* reaper_name = "cleanstep-reaper";
 inline constexpr const char* reaper_path = CLEANSTEP_LIBEXECDIR "/cleanstep-reaper";
 inline constexpr const char* holders_name = "cleanstep-holders";
 inline constexpr const char* holders_path = CLEANSTEP_LIBEXECDIR "/cleanstep-holders";
+inline constexpr const char* relay_name = "cleanstep-relay";
+inline constexpr const char* relay_path = CLEANSTEP_LIBEXECDIR "/cleanstep-relay";
 inline constexpr const char* timer_hook_path = CLEANSTEP_LIBEXECDIR "/cleanstep-timer";
 
 // Holds our stand-in for Slurm's prep/script, and nothing else.

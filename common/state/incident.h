@@ -16,12 +16,13 @@ enum class Trouble {
     abandoned,        // slurmstepd died; by itself this drains nothing
     stalled_manager,  // slurmstepd is held up outside the kernel; only Slurm's timer drains for that
     blocked_script,   // a prolog or epilog has been blocked on a mount or device for UnkillableStepTimeout
+    containers,       // the job has ended, and its Docker containers may live on
     slow,             // no fault is known, and the record goes when the wait is over
 };
 
 constexpr bool calls_for_drain(Trouble trouble) {
     return trouble == Trouble::unkillable || trouble == Trouble::blocked_manager ||
-           trouble == Trouble::blocked_script;
+           trouble == Trouble::blocked_script || trouble == Trouble::containers;
 }
 
 // Whether a node that is drained stays so while it lasts.
@@ -48,6 +49,15 @@ struct Standstill {
     bool operator==(const Standstill&) const = default;
 };
 
+// As the controller knew the job. Printable.
+struct JobFacts {
+    std::string name;  // "5_1" or "7+1"; empty for a plain job
+    std::optional<uid_t> user;
+    std::string end;  // "CANCELLED"; empty while it runs
+
+    bool operator==(const JobFacts&) const = default;
+};
+
 struct Incident {
     Trouble trouble = Trouble::unkillable;
     std::string node;
@@ -66,10 +76,26 @@ struct Incident {
     Standstill standstill;
     int64_t next_look_ms = 0;  // for one that is slow
     bool asked_for_reboot = false;
+    std::optional<JobFacts> job;  // once the controller has been asked
+    bool is_in_history = false;
+
+    // Otherwise the lease has no slurmstepd and no cgroup.
+    [[nodiscard]] bool is_of_step() const { return !script && trouble != Trouble::containers; }
+
+    [[nodiscard]] std::string_view job_name() const {
+        return job && !job->name.empty() ? job->name : lease.job_name;
+    }
+
+    // As Slurm's tools show it.
+    [[nodiscard]] std::string shown_job() const {
+        return job_name().empty() ? std::to_string(lease.job) : std::string(job_name());
+    }
 
     // "step 812.batch", or "epilog /etc/slurm/epilog of job 812". Printable.
     [[nodiscard]] std::string subject() const {
-        return script ? describe(*script) : "step " + sys::printable(lease.id());
+        if (trouble == Trouble::containers) return "Docker for job " + shown_job();
+        return script ? describe(*script)
+                      : sys::format("step {}.{}", shown_job(), sys::printable(lease.step));
     }
 
     // "OPENED_MS-JOB.STEP", also the name of its file without ".json".

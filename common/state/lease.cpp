@@ -68,6 +68,10 @@ std::string Lease::id() const {
     return sys::format("{}.{}", job, step);
 }
 
+std::string Lease::shown_id() const {
+    return job_name.empty() ? id() : sys::format("{}.{}", job_name, step);
+}
+
 std::string Lease::file_name() const {
     return format == 1 ? id() : sys::format("{}@{}", id(), manager_start_ticks);
 }
@@ -84,9 +88,10 @@ std::string to_text(const Lease& lease) {
         static_cast<int>(cgroup.hierarchy.version), cgroup.hierarchy.mount, cgroup.inode, cgroup.directory,
         cgroup.membership);
     if (lease.format == 1) return of_format_1;
-    return of_format_1 + sys::format("Reaper={}\nReaperStartTicks={}\nUnkillableStepProgram=\"{}\"\n",
-                                     lease.reaper, lease.reaper_start_ticks,
-                                     sys::printable(lease.unkillable_program));
+    const std::string name = lease.job_name.empty() ? "" : sys::format("JobName={}\n", lease.job_name);
+    return of_format_1 + name +
+           sys::format("Reaper={}\nReaperStartTicks={}\nUnkillableStepProgram=\"{}\"\n", lease.reaper,
+                       lease.reaper_start_ticks, sys::printable(lease.unkillable_program));
 }
 
 Result<Lease> parse_lease(std::string_view text) {
@@ -99,6 +104,7 @@ Result<Lease> parse_lease(std::string_view text) {
     Lease lease;
     lease.format = format;
     if (format == 2) {
+        lease.job_name = sys::printable(fields.text("JobName").value_or(""));
         lease.reaper = TRY(fields.number<pid_t>("Reaper"));
         lease.reaper_start_ticks = TRY(fields.number<uint64_t>("ReaperStartTicks"));
         const std::string quoted = TRY(fields.text("UnkillableStepProgram"));

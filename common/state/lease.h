@@ -25,7 +25,8 @@ std::string_view name_of(Phase phase);
 struct Lease {
     int format = 2;
     uint32_t job = 0;
-    std::string step;  // "0", "batch", "extern"
+    std::string job_name;  // "5_1" or "7+1"; empty for a plain job, and where Slurm does not tell the step
+    std::string step;      // "0", "batch", "extern"
     uid_t user = 0;
     pid_t manager = 0;  // slurmstepd
     uint64_t manager_start_ticks = 0;
@@ -42,6 +43,9 @@ struct Lease {
 
     // "JOB.STEP".
     [[nodiscard]] std::string id() const;
+
+    // As Slurm's tools show it: "5_1.batch".
+    [[nodiscard]] std::string shown_id() const;
 
     // "JOB.STEP@TICKS", since a requeued job repeats its id; in format 1, the id.
     [[nodiscard]] std::string file_name() const;

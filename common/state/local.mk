@@ -1,4 +1,6 @@
 libcommon_a_SOURCES += \
+	common/state/container_record.cpp \
+	common/state/container_record.h \
 	common/state/counters.h \
 	common/state/custody.h \
 	common/state/directory.cpp \
@@ -7,15 +9,21 @@ libcommon_a_SOURCES += \
 	common/state/fired_timer.h \
 	common/state/held_script.cpp \
 	common/state/held_script.h \
+	common/state/history.cpp \
+	common/state/history.h \
 	common/state/incident.h \
 	common/state/lease.cpp \
 	common/state/lease.h \
 	common/state/lease_file.cpp \
 	common/state/lease_file.h \
+	common/state/leftovers.cpp \
+	common/state/leftovers.h \
 	common/state/open_script.cpp \
 	common/state/open_script.h \
 	common/state/record_files.cpp \
 	common/state/record_json.cpp \
+	common/state/rolling_log.cpp \
+	common/state/rolling_log.h \
 	common/state/script_log.cpp \
 	common/state/script_log.h \
 	common/state/script_words.cpp \

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "common/state/container_record.h"
 #include "common/state/counters.h"
 #include "common/state/custody.h"
 #include "common/state/fired_timer.h"
@@ -18,8 +19,8 @@ constexpr int format_version = 1;
 // For the troubles that format 1 lacks, so that a release which knows only that leaves them alone.
 constexpr int newest_incident_format = 2;
 constexpr int deepest_nesting = 64;
-constexpr std::array<std::string_view, 6> trouble_names{"unkillable",      "blocked_manager", "abandoned",
-                                                        "stalled_manager", "blocked_script",  "slow"};
+constexpr std::array<std::string_view, 7> trouble_names{
+    "unkillable", "blocked_manager", "abandoned", "stalled_manager", "blocked_script", "containers", "slow"};
 constexpr std::array<std::string_view, 4> standing_names{"unknown", "in_service", "drained_by_other",
                                                          "failed_by_other"};
 
@@ -89,6 +90,13 @@ std::string read_exact_text(const Json& json) {
 }
 
 void read_subject(const Json& json, Incident& incident) {
+    if (incident.trouble == Trouble::containers) {
+        json.at("job_id").get_to(incident.lease.job);
+        json.at("user").get_to(incident.lease.user);
+        json.at("boot_id").get_to(incident.lease.boot_id);
+        incident.lease.step = containers_step;
+        return;
+    }
     if (!json.contains("script")) {
         const auto lease = parse_lease(json.at("lease").get<std::string>());
         if (!lease) throw std::invalid_argument("its lease: " + lease.error().message);
@@ -104,8 +112,8 @@ void read_subject(const Json& json, Incident& incident) {
 
 Incident incident_from(const Json& json) {
     Incident incident;
-    read_subject(json, incident);
     incident.trouble = read_name<Trouble>(json.at("trouble"), trouble_names);
+    read_subject(json, incident);
     json.at("node").get_to(incident.node);
     incident.opened_ms = read_time(json.at("opened_ms"));
     incident.cleared_ms = read_optional_time(json.at("cleared_ms"));
@@ -124,6 +132,12 @@ Incident incident_from(const Json& json) {
     }
     incident.next_look_ms = read_time(json.value("next_look_ms", Json(0)));
     incident.asked_for_reboot = json.value("asked_for_reboot", false);
+    if (json.contains("job")) {
+        const Json& job = json.at("job");
+        incident.job = {job.at("name"), std::nullopt, job.at("end")};
+        if (job.contains("user")) incident.job->user = job.at("user").get<uid_t>();
+    }
+    incident.is_in_history = json.value("is_in_history", false);
     return incident;
 }
 
@@ -195,9 +209,18 @@ std::string to_json(const Incident& incident) {
     if (incident.script) {
         json["script"] = sys::trim(to_text(*incident.script));
         json["boot_id"] = incident.lease.boot_id;
+    } else if (incident.trouble == Trouble::containers) {
+        json["job_id"] = incident.lease.job;
+        json["user"] = incident.lease.user;
+        json["boot_id"] = incident.lease.boot_id;
     } else {
         json["lease"] = to_text(incident.lease);
     }
+    if (incident.job) {
+        json["job"] = {{"name", incident.job->name}, {"end", incident.job->end}};
+        if (incident.job->user) json["job"]["user"] = *incident.job->user;
+    }
+    if (incident.is_in_history) json["is_in_history"] = true;
     if (const Standstill& still = incident.standstill; !still.wait.empty()) {
         json["standstill"] = {{"wait", still.wait},
                               {"wakeups", still.wakeups},

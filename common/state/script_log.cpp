@@ -1,38 +1,15 @@
 #include "common/state/script_log.h"
 
-#include <sys/file.h>
-#include <sys/stat.h>
-
-#include <cstdio>
 #include <map>
 #include <tuple>
 
-#include "common/sys/file.h"
+#include "common/state/rolling_log.h"
 
 namespace cleanstep::state {
 namespace {
 
 constexpr std::string_view format_version = "1";
-constexpr const char* newer_file = "scripts.log";
-constexpr const char* older_file = "scripts.log.1";
-
-// Of two writers that find it full, the second must not move the fresh file over the full one.
-void rotate_if_full(const Directory& state, int file) {
-    struct stat opened {};
-    struct stat named {};
-    if (fstat(file, &opened) != 0 || opened.st_size < script_log_size) return;
-    if (flock(file, LOCK_EX | LOCK_NB) != 0) return;
-    if (fstatat(state.fd(), newer_file, &named, 0) == 0 && named.st_ino == opened.st_ino) {
-        renameat(state.fd(), newer_file, state.fd(), older_file);
-    }
-    flock(file, LOCK_UN);
-}
-
-Result<std::string> read_if_present(const Directory& state, const char* name) {
-    auto text = sys::read_file(state.fd(), name);
-    if (!text && text.error().is_gone()) return std::string();
-    return text;
-}
+constexpr RollingLog log{"scripts.log", script_log_size};
 
 }  // namespace
 
@@ -67,18 +44,11 @@ std::optional<ScriptRun> parse_script_run(std::string_view line) {
 }
 
 Result<> append_script_run(const Directory& state, const ScriptRun& run) {
-    const sys::Fd file =
-        TRY(sys::open_at(state.fd(), newer_file, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW));
-    TRY(sys::write_all(file.get(), to_text(run)));
-    rotate_if_full(state, file.get());
-    return {};
+    return log.append(state, to_text(run));
 }
 
 Result<std::vector<ScriptRun>> read_script_runs(const Directory& state) {
-    // In this order, a rotation meanwhile shows lines twice rather than never.
-    const std::string newer = TRY(read_if_present(state, newer_file));
-    const std::string text = TRY(read_if_present(state, older_file)) + newer;
-
+    const std::string text = TRY(log.read(state));
     std::vector<ScriptRun> runs;
     std::map<std::tuple<uint32_t, ScriptKind, int64_t, pid_t, std::string>, size_t> places;
     for (const std::string_view line : sys::split(text, '\n')) {

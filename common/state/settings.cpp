@@ -25,6 +25,8 @@ void for_each_key(Subject& settings, Visit visit) {
     visit("ResumeCheck", settings.resume_check);
     visit("IgnoreRules", settings.ignore_rules);
     visit("RebootAfter", settings.reboot_after);
+    visit("Containers", settings.containers);
+    visit("TellUser", settings.tell_user);
 }
 
 std::string quote(std::string_view text) {

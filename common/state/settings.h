@@ -42,8 +42,10 @@ struct Settings {
     Setting<std::chrono::seconds> daemon_grace{std::chrono::seconds(10)};
     Setting<bool> auto_resume{true};
     Setting<uint32_t> max_resumes_per_day{3};
-    Setting<std::string> resume_check{};               // a program with its arguments; may be empty
-    Setting<std::chrono::seconds> reboot_after{};      // zero is never
+    Setting<std::string> resume_check{};           // a program with its arguments; may be empty
+    Setting<std::chrono::seconds> reboot_after{};  // zero is never
+    Setting<bool> containers{true};
+    Setting<bool> tell_user{false};
     Setting<std::vector<std::string>> ignore_rules{};  // in lower case; not checked against the rules
 
     // What could not be read keeps its default, which may be the opposite of what the admin meant. So

@@ -60,6 +60,7 @@ Result<ProcStatus> parse_status(std::string_view text) {
         .user = *user,
         .anonymous_kib = first_number<uint64_t>(text, "RssAnon:").value_or(0),
         .dumping_core = first_number<int>(text, "CoreDumping:") == 1,
+        .name = std::string(find_field(text, "Name:").value_or("")),
     };
 }
 

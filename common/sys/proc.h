@@ -33,6 +33,13 @@ struct ProcStatus {
     uid_t user;  // real
     uint64_t anonymous_kib;
     bool dumping_core;
+    std::string name{};  // hostile text, in which the kernel has escaped line breaks
+};
+
+// A process as it was just before it was killed.
+struct Sighted {
+    pid_t pid;
+    ProcStatus status;
 };
 
 Result<ProcStat> parse_stat(std::string_view text);

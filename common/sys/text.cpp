@@ -47,6 +47,12 @@ std::string counted(size_t count, std::string_view noun) {
     return sys::format("{} {}{}", count, noun, count == 1 ? "" : plural);
 }
 
+std::string size_in_words(uint64_t kib) {
+    if (kib < 1024) return sys::format("{} KiB", kib);
+    const double mib = static_cast<double>(kib) / 1024;
+    return mib < 1024 ? sys::format("{:.1f} MiB", mib) : sys::format("{:.1f} GiB", mib / 1024);
+}
+
 std::string lower_case(std::string text) {
     for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     return text;

@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ std::string from_printable(std::string_view text);
 
 // "1 step", "2 steps", "2 processes".
 std::string counted(size_t count, std::string_view noun);
+
+// "512 KiB", "1.5 GiB".
+std::string size_in_words(uint64_t kib);
 
 std::string lower_case(std::string text);
 

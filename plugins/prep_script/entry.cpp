@@ -3,6 +3,7 @@
 #include "common/slurm/entry.h"
 
 #include "common/slurm/reaper.h"
+#include "plugins/prep_script/containers.h"
 #include "plugins/prep_script/job_scripts.h"
 
 using namespace cleanstep;
@@ -48,7 +49,11 @@ int prep_p_prolog(cs_job_environment* job, void* credential) {
 }
 
 int prep_p_epilog(cs_job_environment* job, void* credential) {
-    return run(state::ScriptKind::epilog, job, credential);
+    // First, so that the site's epilog finds the job's GPUs free.
+    const int of_containers =
+        slurm::guarded([&] { return prep::await_end_of_containers(cs_prep_job_id(job)); });
+    const int of_scripts = run(state::ScriptKind::epilog, job, credential);
+    return of_scripts != slurm::success ? of_scripts : of_containers;
 }
 
 void prep_p_register_callbacks(void* callbacks) {

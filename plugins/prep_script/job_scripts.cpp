@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "common/slurm/entry.h"
+#include "common/state/history.h"
 #include "common/state/open_script.h"
 #include "common/sys/file.h"
 #include "plugins/prep_script/script.h"
@@ -18,7 +19,8 @@ using state::ScriptRun;
 // A job must run even on a full or broken spool, so a failure here is logged and goes no further.
 class Recorder {
 public:
-    explicit Recorder(const Request& request) : job_(cs_prep_job_id(request.job)), kind_(request.kind) {}
+    explicit Recorder(const Request& request)
+        : job_(cs_prep_job_id(request.job)), user_(cs_prep_job_user(request.job)), kind_(request.kind) {}
 
     [[nodiscard]] ScriptRun describe(std::string_view name, pid_t pid = getpid()) const {
         return {
@@ -53,6 +55,13 @@ public:
         });
     }
 
+    void note_release(const std::string& words) {
+        write([&] {
+            return append_history(*directory_,
+                                  {state::Deed::script_released, job_, "", name_of(kind_), user_, words});
+        });
+    }
+
 private:
     void record(const ScriptRun& run) {
         write([&] { return append_script_run(*directory_, run); });
@@ -70,6 +79,7 @@ private:
     }
 
     uint32_t job_;
+    uid_t user_;
     state::ScriptKind kind_;
     std::optional<state::Directory> directory_;
     state::OpenScript open_;
@@ -96,6 +106,7 @@ int run_script(const Request& request, const std::string& path, const Handover& 
     const int status = ended.value_or(W_EXITCODE(127, 0));
     const std::string& output = ended ? script->output() : ended.error().message;
     recorder.end(run, status, output);
+    if (script && !script->release().empty()) recorder.note_release(script->release());
     cs_log_script_outcome(std::string(name_of(request.kind)).c_str(), status, output.c_str());
     return status;
 }

@@ -2,6 +2,8 @@ prepdir = $(slurmplugindir)/cleanstep
 prep_PROGRAMS = plugins/prep_script/prep_script.so
 plugins_prep_script_prep_script_so_SOURCES = \
 	common/slurm/plugin_version.c \
+	plugins/prep_script/containers.cpp \
+	plugins/prep_script/containers.h \
 	plugins/prep_script/entry.cpp \
 	plugins/prep_script/job_scripts.cpp \
 	plugins/prep_script/job_scripts.h \

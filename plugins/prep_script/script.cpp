@@ -128,14 +128,13 @@ bool Script::take_in_advice() {
     unread_ += text;
     const std::string lines = unread_.substr(0, unread_.rfind('\n') + 1);
     unread_.erase(0, lines.size());
-    bool is_released = false;
     for (const std::string_view line : sys::split(lines, '\n')) {
         const auto level =
             line.starts_with(slurm::holders_error) ? slurm::LogLevel::error : slurm::LogLevel::info;
         slurm::write_log(level, std::string(line.substr(line.find(' ') + 1)).c_str());
-        is_released = is_released || line.starts_with(slurm::holders_release);
+        if (line.starts_with(slurm::holders_release)) release_ = line.substr(slurm::holders_release.size());
     }
-    return is_released;
+    return !release_.empty();
 }
 
 }  // namespace cleanstep::prep

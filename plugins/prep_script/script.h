@@ -24,6 +24,9 @@ public:
 
     [[nodiscard]] const std::string& output() const { return output_; }
 
+    // Why Slurm stopped waiting for its output; empty if it did not. Printable.
+    [[nodiscard]] const std::string& release() const { return release_; }
+
 private:
     enum class Ending { closed, released, timed_out };
 
@@ -47,6 +50,7 @@ private:
     sys::Fd pipe_;
     std::string output_;
     sys::Fd advice_;
+    std::string release_;
     std::string unread_;
 };
 

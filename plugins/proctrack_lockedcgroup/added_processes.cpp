@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "common/cgroup/escaped.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {
@@ -12,7 +13,7 @@ namespace {
 // A path too long to spell is deep inside some step too.
 Result<bool> is_in_some_step(pid_t pid, cgroup::Version version) {
     const auto membership = cgroup::read_membership(pid, version);
-    if (membership) return membership->find("/step_") != std::string::npos;
+    if (membership) return cgroup::is_in_a_step(*membership);
     if (membership.error().code == ENAMETOOLONG) return true;
     return Failure(membership.error());
 }

@@ -3,6 +3,8 @@ plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_SOURCES = \
 	common/slurm/plugin_version.c \
 	plugins/proctrack_lockedcgroup/added_processes.cpp \
 	plugins/proctrack_lockedcgroup/added_processes.h \
+	plugins/proctrack_lockedcgroup/container_watch.cpp \
+	plugins/proctrack_lockedcgroup/container_watch.h \
 	plugins/proctrack_lockedcgroup/entry.cpp \
 	plugins/proctrack_lockedcgroup/lease_watch.cpp \
 	plugins/proctrack_lockedcgroup/lease_watch.h \
@@ -12,6 +14,8 @@ plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_SOURCES = \
 	plugins/proctrack_lockedcgroup/script_watch.h \
 	plugins/proctrack_lockedcgroup/silence_watch.cpp \
 	plugins/proctrack_lockedcgroup/silence_watch.h \
+	plugins/proctrack_lockedcgroup/step_account.cpp \
+	plugins/proctrack_lockedcgroup/step_account.h \
 	plugins/proctrack_lockedcgroup/step_cgroups.cpp \
 	plugins/proctrack_lockedcgroup/step_cgroups.h \
 	plugins/proctrack_lockedcgroup/step_lease.cpp \

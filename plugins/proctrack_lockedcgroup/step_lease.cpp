@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <ctime>
 
+#include "common/cgroup/shared_memory.h"
 #include "common/recover/dead_mounts.h"
 #include "common/slurm/log.h"
 #include "common/slurm/own_reaper.h"
+#include "common/state/settings.h"
 #include "common/sys/proc.h"
 
 namespace cleanstep::tracker {
@@ -45,8 +47,15 @@ void report_untended(const Error& error) {
 
 }  // namespace
 
+void await_root() {
+    sys::Backoff backoff(sys::from_now(std::chrono::seconds(2)));
+    while (geteuid() != getuid() && backoff.pause()) {
+    }
+}
+
 StepLease::StepLease(const cs_step_facts& step) {
     lease_.job = step.job;
+    lease_.job_name = step.job_name;
     lease_.step = step.name;
     lease_.user = step.user;
     if (auto directory = state::Directory::create(cs_spool_directory(), cs_node_name())) {
@@ -142,7 +151,49 @@ void StepLease::detach_dead_mounts() {
     lock.unlock();
     const auto account = recover::detach_dead_mounts(*directory_, lease, *at_first_signal_);
     if (!account) return slurm::log_info("cannot detach dead mounts: {}", account.error().message);
-    for (const std::string& line : *account) slurm::log_info("step {}: {}", lease.id(), line);
+    for (const auto& [words, is_done] : *account) {
+        if (is_done) record(state::Deed::mount_detached, words);
+        if (!is_done) slurm::log_info("step {}: {}", lease.shown_id(), words);
+    }
+}
+
+// Its own lease stays unread, since closing it would free it.
+bool StepLease::are_other_steps_ending() const {
+    const auto is_at_work = [&](const std::string& name) {
+        if (name == lease_.file_name() || !name.starts_with(sys::format("{}.", lease_.job))) return false;
+        const auto other = state::read_lease(*directory_, name);
+        return other && other->held && other->lease && other->lease->phase != state::Phase::ending;
+    };
+    return std::ranges::none_of(
+        directory_->list(state::leases_subdirectory).value_or(std::vector<std::string>{}), is_at_work);
+}
+
+void StepLease::finish() {
+    // Slurm removes a private /dev/shm with the job.
+    const bool may_have_left =
+        directory_ && !cs_jobs_have_private_shm() && cgroup::measure_shared_kib(lease_.cgroup) != 0;
+    // Of steps that end together, one must find itself the last.
+    auto lock = may_have_left ? lock_user() : std::nullopt;
+    advance(state::Phase::ending);
+    const bool is_last = may_have_left && are_other_steps_ending();
+    lock.reset();
+    if (const uint64_t kib = is_last ? cgroup::measure_shared_kib(lease_.cgroup) : 0) {
+        record(state::Deed::shared_memory,
+               sys::format("the job has left {} in shared memory, such as /dev/shm", sys::size_in_words(kib)),
+               1, kib);
+    }
+    detach_dead_mounts();
+}
+
+void StepLease::record(state::Deed deed, const std::string& text, uint64_t count, uint64_t kib) const {
+    const auto level = state::load_settings().tell_user.value ? slurm::LogLevel::user : slurm::LogLevel::info;
+    slurm::write_log(level, sys::format("step {}: {}", lease_.shown_id(), text).c_str());
+    if (!directory_) return;
+    await_root();
+    const state::HistoryEntry entry{deed,        lease_.job, lease_.job_name, lease_.step,
+                                    lease_.user, text,       count,           kib};
+    if (const auto appended = append_history(*directory_, entry); !appended)
+        slurm::log_info("cannot add to the history: {}", appended.error().message);
 }
 
 Result<> StepLease::remove() {

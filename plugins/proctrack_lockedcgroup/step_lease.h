@@ -4,10 +4,14 @@
 #include <optional>
 
 #include "common/slurm/private_api.h"
+#include "common/state/history.h"
 #include "common/state/lease_file.h"
 #include "common/sys/fuse.h"
 
 namespace cleanstep::tracker {
+
+// Another thread of slurmstepd may have dropped root for a moment.
+void await_root();
 
 // What this slurmstepd keeps in the state directory. A job must run even on a full or broken spool, so
 // failures here are logged and go no further.
@@ -35,8 +39,11 @@ public:
     // Before each SIGTERM or SIGKILL, to learn which of the user's FUSE mounts the step takes with it.
     void note_fuse_connections();
 
-    // Once its processes are gone.
-    void detach_dead_mounts();
+    // Once its processes are gone. The job's last step on the node measures what is left in shared memory.
+    void finish();
+
+    // In the log and the history, and with TellUser in the job's output. `text` is printable.
+    void record(state::Deed deed, const std::string& text, uint64_t count = 1, uint64_t kib = 0) const;
 
     // Removes the lease of a step that has left nothing behind.
     Result<> remove();
@@ -45,12 +52,14 @@ public:
     void release();
 
 private:
+    void detach_dead_mounts();
+    [[nodiscard]] bool are_other_steps_ending() const;
     void begin(state::Phase phase);
     Result<> take_and_link_hook();
     [[nodiscard]] std::vector<state::FoundLease> find_earlier_runs() const;
 
     std::optional<state::Directory> directory_;
-    std::mutex mutex_;
+    std::mutex mutex_;  // for the phase and what follows; the rest of the lease is fixed once it is taken
     state::Lease lease_;
     std::optional<state::HeldLease> held_;
     std::optional<std::vector<sys::FuseConnection>> at_first_signal_;

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/cgroup/dying.h"
+#include "common/cgroup/escaped.h"
 #include "common/cgroup/kill.h"
 #include "common/slurm/log.h"
 #include "common/slurm/own_reaper.h"
@@ -45,13 +46,6 @@ Result<> add_dying_descendants(std::vector<pid_t>& pids) {
         if (children) pids.insert(pids.end(), children->begin(), children->end());
     }
     return {};
-}
-
-// Another thread of slurmstepd may have dropped root for a moment.
-void await_root() {
-    sys::Backoff backoff(sys::from_now(2s));
-    while (geteuid() != getuid() && backoff.pause()) {
-    }
 }
 
 }  // namespace
@@ -155,21 +149,34 @@ Result<> StepTracker::kill() {
     std::unique_lock lock(freezer_mutex_);
     if (!first_kill_) first_kill_ = sys::Clock::now();
     const bool dumps_have_time = !sys::has_passed(*first_kill_ + unkillable_timeout() - before_slurms_timer);
+    std::vector<sys::Sighted> members;
     Result<> outcome = cgroup::kill_members(
-        cgroups_.tasks, dumps_have_time ? cgroup::CoreDumps::spare : cgroup::CoreDumps::kill);
+        cgroups_.tasks, dumps_have_time ? cgroup::CoreDumps::spare : cgroup::CoreDumps::kill, &members);
+    account_.add_members(members);
     lock.unlock();
     TRY(added_.kill_escaped(cgroups_.whole.version()));
     return outcome;
 }
 
-Result<bool> StepTracker::await_empty(sys::Deadline deadline) {
+Result<> StepTracker::kill_escaped_descendants(std::vector<pid_t>& dying) {
+    const std::vector<sys::Sighted> escaped = TRY(cgroup::kill_escaped(
+        {slurm::find_own_reaper().value_or(0), getpid(), step_.user, cgroups_.whole.location()}));
+    account_.add_escaped(escaped);
+    for (const sys::Sighted& process : escaped) dying.push_back(process.pid);
+    return {};
+}
+
+Result<bool> StepTracker::await_empty(sys::Deadline deadline, bool is_slow) {
     for (;;) {
         std::vector<pid_t> elsewhere = TRY(added_.kill_escaped(cgroups_.whole.version()));
         if (!wait_is_over_) {
             const auto leftovers = TRY(kill_script_leftovers(cgroups_.manager_home, step_.user));
             elsewhere.insert(elsewhere.end(), leftovers.begin(), leftovers.end());
         }
-        if (!TRY(cgroup::await_empty(cgroups_.tasks, deadline))) return false;
+        const bool is_empty = TRY(cgroup::await_empty(cgroups_.tasks, deadline));
+        // The search is cheap once the members are gone, but one that is stuck must not shield the rest.
+        if (is_empty || is_slow) TRY(kill_escaped_descendants(elsewhere));
+        if (!is_empty) return false;
         if (cgroups_.whole.version() == cgroup::Version::v1) TRY(add_dying_descendants(elsewhere));
         if (elsewhere.empty()) return true;
         if (!TRY(cgroup::await_exits(elsewhere, deadline)) || sys::has_passed(deadline)) return false;
@@ -187,7 +194,7 @@ bool StepTracker::kill_until_empty(sys::Deadline deadline) {
     for (sys::Clock::duration round = 50ms;; round = std::min<sys::Clock::duration>(2 * round, 500ms)) {
         if (std::exchange(must_kill, true)) keep_first_failure(trouble, kill());
         const sys::Deadline round_end = std::min(deadline, sys::from_now(round));
-        const auto empty = await_empty(round_end);
+        const auto empty = await_empty(round_end, round > 100ms);
         if (empty && *empty) return true;
         if (!empty) {
             keep_first_failure(trouble, Failure(empty.error()));
@@ -203,9 +210,9 @@ Result<> StepTracker::wait() {
     // Returning before Slurm's timer would hand a dirty node to the next job, with no drain.
     const bool empty = kill_until_empty(sys::from_now(unkillable_timeout() + past_slurms_timer));
     wait_is_over_ = true;
+    account_.record_leftovers();
     if (empty) {
-        lease_->advance(state::Phase::ending);
-        lease_->detach_dead_mounts();
+        lease_->finish();
         if (auto handover = hold_back_new_timer()) {
             const std::lock_guard lock(add_mutex_);
             timer_handover_ = std::move(*handover);
@@ -213,8 +220,9 @@ Result<> StepTracker::wait() {
             slurm::log_info("{}", handover.error().message);
         }
     } else {
-        slurm::log_error("processes of step {}.{} have outlived SIGKILL: see `cleanstep incidents {}`",
-                         step_.job, step_.name, step_.job);
+        // The job's user reads the first line too, and cannot run the command.
+        slurm::log_error("processes of step {}.{} have outlived SIGKILL", step_.job, step_.name);
+        slurm::log_info("see `cleanstep incidents {}`", step_.job);
     }
     return {};
 }

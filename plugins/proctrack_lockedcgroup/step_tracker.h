@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plugins/proctrack_lockedcgroup/added_processes.h"
+#include "plugins/proctrack_lockedcgroup/step_account.h"
 #include "plugins/proctrack_lockedcgroup/step_cgroups.h"
 #include "plugins/proctrack_lockedcgroup/step_lease.h"
 
@@ -41,12 +42,14 @@ private:
 
     // Kills again and again until nothing is left (true) or the deadline has passed.
     bool kill_until_empty(sys::Deadline deadline);
-    Result<bool> await_empty(sys::Deadline deadline);
+    Result<bool> await_empty(sys::Deadline deadline, bool is_slow);
+    Result<> kill_escaped_descendants(std::vector<pid_t>& dying);
 
     const cs_step_facts step_;
     const StepCgroups cgroups_;
     const std::unique_ptr<StepLease> lease_;
     AddedProcesses added_;
+    StepAccount account_{*lease_};
 
     // Slurm's cgroup layer frees in destroy what it uses in add.
     std::mutex add_mutex_;

@@ -16,6 +16,7 @@
 #include "common/sys/file.h"
 #include "common/sys/fuse.h"
 #include "common/sys/process.h"
+#include "plugins/proctrack_lockedcgroup/container_watch.h"
 #include "plugins/proctrack_lockedcgroup/lease_watch.h"
 #include "plugins/proctrack_lockedcgroup/script_watch.h"
 #include "plugins/proctrack_lockedcgroup/silence_watch.h"
@@ -55,13 +56,14 @@ void copy_configuration(const state::Directory& state) {
 class Warden {
 public:
     Warden(const Orders& orders, const state::Directory& state, const sys::Inotify& inotify,
-           LeaseWatch leases, ScriptWatch scripts, SilenceWatch silences)
+           LeaseWatch leases, ScriptWatch scripts, SilenceWatch silences, ContainerWatch containers)
         : orders_(orders),
           state_(state),
           inotify_(inotify),
           leases_(std::move(leases)),
           scripts_(std::move(scripts)),
           silences_(std::move(silences)),
+          containers_(std::move(containers)),
           has_news_(state::has_unfinished_business(state)) {}
 
     // Returns when told to stop.
@@ -75,8 +77,8 @@ public:
             std::vector<pollfd> fds{{orders_.stop, POLLIN, 0},
                                     {inotify_.fd(), POLLIN, 0},
                                     {sweep_ ? sweep_->fd() : -1, POLLIN, 0}};
-            sys::Deadline wake = std::min(
-                {sweep_ ? given_up_ : next_sweep(), silences_.next_look(), leases_.next_fuse_look()});
+            sys::Deadline wake = std::min({sweep_ ? given_up_ : next_sweep(), silences_.next_look(),
+                                           leases_.next_fuse_look(), containers_.ask_for_epilog_hook()});
             for (const sys::Process& process : watched_) {
                 fds.push_back({process.pidfd(), POLLIN, 0});
                 if (process.pidfd() < 0) wake = std::min(wake, sys::from_now(look_without_pidfds));
@@ -100,19 +102,22 @@ private:
         const std::vector<sys::Inotify::Event> events = TRY(inotify_.read());
         TRY(leases_.take_in(events));
         TRY(scripts_.take_in(events));
+        TRY(containers_.take_in(events));
         return silences_.take_in(events);
     }
 
     [[nodiscard]] sys::Deadline next_sweep() const {
         if (sweep_) return sys::Deadline::max();
         return has_news_ ? rested_
-                         : std::max(rested_, std::min({due_, leases_.next_sweep(), scripts_.next_sweep()}));
+                         : std::max(rested_, std::min({due_, leases_.next_sweep(), scripts_.next_sweep(),
+                                                       containers_.next_sweep()}));
     }
 
     void start_sweep() {
         copy_configuration(state_);
         leases_.hand_over();
         scripts_.hand_over();
+        containers_.hand_over();
         has_news_ = false;
         given_up_ = sys::from_now(recover::longest_sweep);
         watched_.clear();
@@ -150,6 +155,7 @@ private:
     LeaseWatch leases_;
     ScriptWatch scripts_;
     SilenceWatch silences_;
+    ContainerWatch containers_;
     bool has_news_;  // that a sweep which is running may have missed
     std::optional<SweepRun> sweep_;
     std::vector<sys::Process> watched_;
@@ -165,10 +171,13 @@ Result<> keep_watch(const Orders& orders) {
     LeaseWatch leases = TRY(LeaseWatch::open(state, inotify));
     ScriptWatch scripts = TRY(ScriptWatch::open(state, inotify));
     SilenceWatch silences = TRY(SilenceWatch::open(state, inotify, orders.spool));
+    ContainerWatch containers = TRY(ContainerWatch::open(state, inotify));
     sys::mount_fuse_control();
     copy_configuration(state);
     const sys::Fd announcement = TRY(state::announce_warden(state));
-    return Warden(orders, state, inotify, std::move(leases), std::move(scripts), std::move(silences)).run();
+    return Warden(orders, state, inotify, std::move(leases), std::move(scripts), std::move(silences),
+                  std::move(containers))
+        .run();
 }
 
 // A spool that is full, or was wiped, may well be in order again later.

@@ -1,5 +1,8 @@
 #include "common/slurm/entry.h"
 
+#include <cstdlib>
+
+#include "common/docker/sockets.h"
 #include "common/slurm/spank.h"
 #include "plugins/spank_x11guard/guard.h"
 
@@ -13,6 +16,10 @@ extern const unsigned spank_plugin_version = 1;
 
 // Up to 24.11 only a negative result stops slurmd.
 int slurm_spank_init(void* /*spank*/, int /*argc*/, char** /*argv*/) {
+    // A step's Docker relay is of no use on another node, which may not even run our plugins.
+    const char* const host = std::getenv(docker::host_variable);
+    if (host != nullptr && docker::names_relay(host) && slurm::spank_runs_in_command())
+        unsetenv(docker::host_variable);
     return slurm::spank_runs_in_slurmd() ? slurm::guarded(guard::judge_slurmd) : slurm::success;
 }
 }

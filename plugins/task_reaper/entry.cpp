@@ -2,6 +2,7 @@
 // step, skip the task plugins after this one, or take the code for a task's status.
 #include "common/slurm/entry.h"
 
+#include "plugins/task_reaper/docker_relay.h"
 #include "plugins/task_reaper/slurmd.h"
 #include "plugins/task_reaper/slurmstepd.h"
 
@@ -26,7 +27,9 @@ int init() {
     return never_failing([] { return cs_in_slurmd() ? reaper::start_in_slurmd() : Result<>{}; });
 }
 
-void fini() {}
+void fini() {
+    never_failing(reaper::close_relay);
+}
 
 int task_p_slurmd_batch_request() {
     return never_failing(reaper::prepare_for_launch);
@@ -37,10 +40,21 @@ int task_p_slurmd_launch_request() {
 }
 
 int task_p_pre_setuid(cs_step* step) {
-    return never_failing([&] { return reaper::begin_step(step); });
+    never_failing([&] { return reaper::begin_step(step); });
+    // The job is none the worse for it, so its output gets no error.
+    return never_failing([&] {
+        if (const auto opened = reaper::open_relay(step); !opened)
+            slurm::log_info("containers of this step may outlive its job: {}", opened.error().message);
+        return Result<>{};
+    });
+}
+
+int task_p_pre_launch(cs_step* step) {
+    return never_failing([&] { return reaper::offer_relay(step); });
 }
 
 int task_p_post_step(cs_step* /*step*/) {
+    never_failing(reaper::close_relay);
     return never_failing(reaper::end_step);
 }
 
@@ -53,7 +67,6 @@ int task_p_set_affinity() { return slurm::success; }
 int task_p_post_set_affinity() { return slurm::success; }
 int task_p_pre_launch_priv() { return slurm::success; }
 int task_p_post_term() { return slurm::success; }
-int task_p_pre_launch() { return slurm::success; }
 int task_p_add_pid() { return slurm::success; }
 int task_p_update_mem_limit() { return slurm::success; }
 // clang-format on

@@ -1,6 +1,8 @@
 slurmplugin_PROGRAMS += plugins/task_reaper/task_reaper.so
 plugins_task_reaper_task_reaper_so_SOURCES = \
 	common/slurm/plugin_version.c \
+	plugins/task_reaper/docker_relay.cpp \
+	plugins/task_reaper/docker_relay.h \
 	plugins/task_reaper/entry.cpp \
 	plugins/task_reaper/slurmd.cpp \
 	plugins/task_reaper/slurmd.h \

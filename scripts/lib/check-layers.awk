@@ -14,7 +14,7 @@ function object(why) {
 
 BEGIN {
     level["common/sys"] = 0
-    level["common/cgroup"] = level["common/slurm"] = 1
+    level["common/cgroup"] = level["common/docker"] = level["common/slurm"] = 1
     level["common/state"] = level["common/diagnose"] = 2
     level["common/recover"] = level["common/rules"] = 3
     top = 4

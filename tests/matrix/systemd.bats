@@ -18,7 +18,7 @@ setup_file() {
     fi
     cp --recursive "$CLEANSTEP_BUILD/stage/usr" /
     find "$BATS_TEST_DIRNAME/../fixtures" -type f -executable -exec install -t /usr/local/bin {} +
-    useradd jobuser
+    useradd --create-home jobuser
     useradd otheruser
     install -d -m 1777 $WORK
     hostname n1
@@ -77,6 +77,30 @@ teardown() {
     wait_for_file daemon.pid
     kill -KILL "$(step_daemons "$job.batch")"
     scancel "$job"
+    assert_clean
+}
+
+@test "under systemd, a scope and a rootless container that a job has started end with it" {
+    loginctl enable-linger jobuser
+    runtime=/run/user/$(id -u jobuser)
+    wait_until test -S "$runtime/bus"
+    install -D "$(command -v busybox)" box/bin/sleep
+    chown -R jobuser: box
+    session="env HOME=/home/jobuser XDG_RUNTIME_DIR=$runtime"
+    XDG_RUNTIME_DIR=$runtime as_user systemd-run --user --unit=own-service sleep 3001
+    job=$(submit --wrap "leave_behind scope $session systemd-run --user --scope sleep 3002
+        $session podman run --detach --network none --user 5 --rootfs $WORK/box /bin/sleep 3003; touch started; exec sleep infinity")
+    wait_until -t 120 test -e started
+    for seconds in 3002 3003; do
+        wait_until pgrep --full "^[/a-z]*sleep $seconds"
+        assert_contains "$(cgroup_of "$(pgrep --full "^[/a-z]*sleep $seconds")")" /user.slice/
+    done
+    scancel "$job"
+    wait_until job_has_ended "$job"
+    not pgrep --list-full --full 'sleep 300[23]|conmon'
+    pgrep --full 'sleep 3001'
+    loginctl disable-linger jobuser
+    systemctl stop "user@$(id -u jobuser)"
     assert_clean
 }
 

@@ -79,10 +79,10 @@ private:
         });
     }
 
-    Result<bool> has_job_ended(uint32_t job) override {
+    Result<slurm::JobView> show_job(uint32_t job) override {
         TRY(exchange([] {}));
-        return std::ranges::find(node_.steps, job, [](const Step& step) { return step.lease.job; })
-            ->has_job_ended;
+        const auto step = std::ranges::find(node_.steps, job, [](const Step& its) { return its.lease.job; });
+        return slurm::JobView{step == node_.steps.end() || step->has_job_ended};
     }
 
     Result<bool> has_active_job() override { return false; }

@@ -8,6 +8,7 @@
 
 #include "common/recover/dead_mounts.h"
 #include "common/recover/machine.h"
+#include "common/state/history.h"
 #include "common/state/silence.h"
 #include "common/state/upkeep.h"
 
@@ -130,6 +131,33 @@ Result<> remove_open_script(const Directory& /*state*/, const OpenScript& script
     return {};
 }
 
+Result<std::vector<ContainerRecord>> list_container_records(const Directory& /*state*/) {
+    return std::vector<ContainerRecord>{};
+}
+
+Result<Claims> read_own_claims(const Directory& /*state*/, const ContainerRecord& /*record*/) {
+    throw std::logic_error("no job calls Docker");
+}
+
+Result<ContainerRecord> advance_container_record(const Directory& /*state*/,
+                                                 const ContainerRecord& /*record*/,
+                                                 ContainerRecord::Stage /*stage*/) {
+    throw std::logic_error("no job calls Docker");
+}
+
+Result<> mark_claim_killed(const Directory& /*state*/, const ContainerRecord& /*record*/,
+                           std::string_view /*container*/, Claim /*claim*/) {
+    throw std::logic_error("no job calls Docker");
+}
+
+Result<> remove_container_record(const Directory& /*state*/, const ContainerRecord& /*record*/) {
+    throw std::logic_error("no job calls Docker");
+}
+
+Result<> append_history(const Directory& /*state*/, const HistoryEntry& /*entry*/) {
+    return {};
+}
+
 Silences read_silences(const Directory& /*state*/) {
     return {};
 }
@@ -231,14 +259,22 @@ Result<> kill_tasks(const state::Lease& /*lease*/) {
     throw std::logic_error("every slurmstepd answers");
 }
 
+Result<ContainerOutcome> kill_containers(const state::Claims& /*claims*/, sys::Deadline /*deadline*/) {
+    throw std::logic_error("no job calls Docker");
+}
+
+state::Leftovers survey_leftovers(std::span<const pid_t> /*pids*/) {
+    return {};
+}
+
 Result<OwnConnections> abort_own_connections(const state::Lease& /*lease*/) {
     return OwnConnections{};
 }
 
-Result<std::vector<std::string>> detach_dead_mounts(
-    const state::Directory& /*state*/, const state::Lease& /*lease*/,
-    std::span<const sys::FuseConnection> /*at_first_signal*/) {
-    return std::vector<std::string>{};
+Result<std::vector<Detachment>> detach_dead_mounts(const state::Directory& /*state*/,
+                                                   const state::Lease& /*lease*/,
+                                                   std::span<const sys::FuseConnection> /*at_first_signal*/) {
+    return std::vector<Detachment>{};
 }
 
 bool gives_verdict(const std::string& /*health_check*/) {

@@ -80,6 +80,13 @@ std::string for_node(const state::Incident& incident) {
         return "No fault is known, so cleanstep drains nothing for it.";
     if (incident.trouble == state::Trouble::stalled_manager)
         return "If Slurm has drained the node for it, the node returns once slurmstepd has ended.";
+    if (incident.trouble == state::Trouble::containers) {
+        return sys::format(
+            "See whether dockerd answers: docker ps --filter label=cleanstep.job={0}. The node returns once "
+            "the containers are gone. If Docker has been removed, remove containers/{0}.* from the state "
+            "folder.",
+            incident.lease.job);
+    }
     if (incident.script) return "The node returns by itself if the script goes on and succeeds.";
     return sys::format(
         "If the processes never exit, only a reboot removes them. Do not resume {} before they are gone.",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "tools/cleanstep/check.h"
@@ -12,6 +13,7 @@ using rules::Level;
 
 constexpr int json_format = 1;
 constexpr size_t indent = 4;
+constexpr std::array level_names{"refuse", "warn", "note"};
 
 void add_finding(Page& page, const Finding& finding) {
     const auto headline = [&](std::string_view word, Style style) {
@@ -21,7 +23,13 @@ void add_finding(Page& page, const Finding& finding) {
         headline("ignored", Style::faint);
     } else {
         const bool refuses = finding.level == Level::refuse;
-        headline(refuses ? "refused" : "warning", refuses ? Style::bad : Style::warning);
+        const bool warns = finding.level == Level::warn;
+        headline(refuses ? "refused"
+                 : warns ? "warning"
+                         : "note",
+                 refuses ? Style::bad
+                 : warns ? Style::warning
+                         : Style::plain);
         page.paragraph(finding.problem, indent);
         page.paragraph(finding.fix, indent);
         if (refuses) page.paragraph({finding.how_to_silence(), Style::faint}, indent);
@@ -33,7 +41,7 @@ nlohmann::json as_json(const Finding& finding) {
     const rules::Place& place = finding.place;
     return {
         {"id", finding.id},
-        {"level", finding.level == Level::refuse ? "refuse" : "warn"},
+        {"level", level_names.at(static_cast<size_t>(finding.level))},
         {"ignored", finding.ignored},
         {"file", place.file.empty() ? nlohmann::json() : nlohmann::json(sys::printable(place.file))},
         {"line", place.line == 0 ? nlohmann::json() : nlohmann::json(place.line)},

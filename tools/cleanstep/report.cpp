@@ -23,6 +23,7 @@ const char* in_words(state::Trouble trouble) {
     if (trouble == state::Trouble::blocked_manager) return "slurmstepd was blocked after its job had ended";
     if (trouble == state::Trouble::stalled_manager) return "slurmstepd did not finish";
     if (trouble == state::Trouble::blocked_script) return "it was blocked on a mount or device";
+    if (trouble == state::Trouble::containers) return "its containers could not be killed";
     return trouble == state::Trouble::slow ? "it is slow" : "slurmstepd died";
 }
 
@@ -34,10 +35,9 @@ void add_overview(const state::Incident& incident, const UserNames& names, Page&
     std::vector<Row> rows{{"Cause", {incident.summary, incident.closed_ms ? Style::plain : Style::bad}},
                           {"State", std::string(progress_of(incident)) + outcome},
                           {"Opened", local_time(incident.opened_ms, "%F %T %z")}};
-    if (!incident.script) {
-        rows.push_back({"User", names.at(incident.lease.user)});
-        rows.push_back({"Cgroup", printable(incident.lease.cgroup.directory)});
-    }
+    if (!incident.script) rows.push_back({"User", names.at(incident.lease.user)});
+    if (incident.job && !incident.job->end.empty()) rows.push_back({"Job", "ended as " + incident.job->end});
+    if (incident.is_of_step()) rows.push_back({"Cgroup", printable(incident.lease.cgroup.directory)});
     page.table(rows, 2);
 }
 
@@ -134,7 +134,7 @@ void add_footprint(const Footprint& footprint, Page& page) {
         rows.push_back({"NUMA nodes", footprint.numa_nodes});
     }
     if (footprint.resident_kib > 0)
-        rows.push_back({"Memory", size_in_words(footprint.resident_kib) + " resident"});
+        rows.push_back({"Memory", sys::size_in_words(footprint.resident_kib) + " resident"});
     page.heading("Tied up");
     page.table(rows, 2);
 }

@@ -22,12 +22,6 @@ std::string age_in_words(int64_t since) {
     return duration_in_words(time(nullptr) - std::max<int64_t>(since, 0));
 }
 
-std::string size_in_words(uint64_t kib) {
-    if (kib < 1024) return sys::format("{} KiB", kib);
-    const double mib = static_cast<double>(kib) / 1024;
-    return mib < 1024 ? sys::format("{:.1f} MiB", mib) : sys::format("{:.1f} GiB", mib / 1024);
-}
-
 std::string local_time(int64_t time_ms, const char* pattern) {
     const time_t seconds = time_ms / 1000;
     tm fields{};

@@ -12,9 +12,6 @@ std::string duration_in_words(int64_t seconds);
 // From a time in seconds since 1970 until now.
 std::string age_in_words(int64_t since);
 
-// "512 KiB", "1.5 GiB".
-std::string size_in_words(uint64_t kib);
-
 // A strftime pattern, in the local time zone.
 std::string local_time(int64_t time_ms, const char* pattern);
 

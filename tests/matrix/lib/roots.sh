@@ -2,15 +2,18 @@
 # Debian roots and Slurm sources, each made once and kept in $CACHE.
 
 declare -rA SUITES=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
+# Those that only some suites have apart.
+declare -rA OWN_PACKAGES=([24.11]='docker-buildx docker-cli' [26.05]='docker-buildx docker-cli')
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
+# packages RELEASE
 packages() {
-    sed '/^#/d' "$MATRIX/packages.txt" "$MATRIX"/../../scripts/packages/{build,cluster,test,unit}.txt |
-        LC_ALL=C sort -u | xargs
+    sed '/^#/d' "$MATRIX/packages.txt" "$MATRIX"/../../scripts/packages/{build,cluster,test,unit}.txt - \
+        <<<"${OWN_PACKAGES[$1]-}" | LC_ALL=C sort -u | xargs
 }
 
 # The name follows the package list, so that a changed list gives a new root.
-root_of() { echo "$CACHE/root-$1-$(packages | md5sum | cut -c 1-8)"; }
+root_of() { echo "$CACHE/root-$1-$(packages "$1" | md5sum | cut -c 1-8)"; }
 
 # The archive that this machine takes Debian from.
 debian_mirror() {
@@ -43,7 +46,7 @@ once() {
 make_root() {
     local suite=${SUITES[$1]} root=$2
     echo "deb $(debian_mirror) $suite main" |
-        mmdebstrap --variant=apt --format=directory --include="$(packages)" --keyring="$KEYRING" \
+        mmdebstrap --variant=apt --format=directory --include="$(packages "$1")" --keyring="$KEYRING" \
             --aptopt="$(apt-config dump --no-empty Acquire::Check-Valid-Until Acquire::Check-Date Acquire::http)" \
             --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
             --dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt=force-unsafe-io "$suite" "$root" -
