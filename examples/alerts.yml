@@ -17,6 +17,22 @@ groups:
         annotations:
           summary: "A step on {{ $labels.node }} will not die ({{ $labels.cause }}): see cleanstep incidents"
 
+      - alert: CleanstepRunningJobBlocked
+        expr: sum by (node, cause, mount) (cleanstep_blocked) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A running job on {{ $labels.node }} is blocked ({{ $labels.cause }} {{ $labels.mount }}): see cleanstep status"
+
+      - alert: CleanstepNodeStaysDrained
+        expr: cleanstep_stays_drained == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.node }} is still drained, though its incident is over: see cleanstep nodes"
+
       - alert: CleanstepWardenDown
         expr: cleanstep_warden_up == 0
         for: 5m

@@ -7,27 +7,38 @@ cleanstep - check, explain and repair job cleanup on a Slurm node
 # SYNOPSIS
 
 *cleanstep check* [*--strict*] [*--no-local*] [_option_...]++
+*cleanstep nodes* [_option_...]++
 *cleanstep status* [_option_...]++
 *cleanstep incidents* [_job_] [_option_...]++
+*cleanstep history* [_job_] [*-u* _user_] [*-S* _time_] [*--summary*] [_option_...]++
 *cleanstep sweep* [*--dry-run*] [_option_...]++
 *cleanstep metrics* [*-o* _file_] [_option_...]
 
 # DESCRIPTION
 
 The command reads what *proctrack_lockedcgroup*(8) and *task_reaper*(8) record
-on this node. Those records are root's, so all but *check* need root.
+on this node. Those records are root's, so all but *check* and *nodes* need root.
+
+A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch.
 
 *check*
 	Lists the Slurm settings that break job cleanup or put it at risk, each
 	with the line to write instead. It needs no running Slurm.
 
+*nodes*
+	Groups the cluster's drained and long-completing nodes by cause, and says
+	which need a human. It runs on any host that can reach the controller.
+
 *status*
-	Shows the node's steps, what is slow, held prologs and epilogs, and the
+	Shows the node's steps, what is slow or blocked, held prologs and epilogs, and the
 	settings in force.
 
 *incidents* [_job_]
 	Lists the times that a step or script would not end. With a job id, reports
 	what that job's processes were stuck on, or are waiting for.
+
+*history* [_job_]
+	Lists what was done to jobs and what they left behind, and sums it by user.
 
 *sweep*
 	Cleans up after stuck or abandoned steps, and drains or undrains the node
@@ -42,11 +53,12 @@ on this node. Those records are root's, so all but *check* need root.
 	The slurm.conf to read, instead of the one that Slurm would find.
 
 *-N*, *--node* _name_
-	The NodeName, instead of *SLURMD_NODENAME* or this host's. Not for *check*.
+	The NodeName, instead of *SLURMD_NODENAME* or this host's. Not for *check*
+	or *nodes*.
 
 *--state-dir* _folder_
 	The node's state folder, instead of the one that slurm.conf implies. Not
-	for *check*.
+	for *check* or *nodes*.
 
 *--json*
 	Prints JSON. Not for *metrics*.
@@ -56,6 +68,16 @@ on this node. Those records are root's, so all but *check* need root.
 
 *--no-local*
 	Makes *check* judge the files only, as on a host that is not a compute node.
+
+*-u*, *--user* _name_
+	Limits *history* to one user's jobs.
+
+*-S*, *--since* _time_
+	Limits *history* to what happened from then on. The time is as for sacct,
+	such as 2027-01-31, 2027-01-31T08:00 or today, or an age such as 12h or 7d.
+
+*--summary*
+	Makes *history* print only the summary by user.
 
 *--dry-run*
 	Makes *sweep* say what it would do, and change nothing.

@@ -20,7 +20,7 @@ letter case, and *#* begins a comment. The file may have up to 64 KiB.
 A change needs no restart. *cleanstep check* reports mistakes, and *cleanstep
 status* shows the values in force. While the file has a mistake,
 *spank_x11guard*(8) keeps slurmd from starting, and a running slurmd neither
-applies the default *ScriptIdleGrace* nor undrains its node.
+applies the default *ScriptIdleGrace* or *Containers* nor undrains its node.
 
 # SETTINGS
 
@@ -52,6 +52,15 @@ applies the default *ScriptIdleGrace* nor undrains its node.
 	reboot the node, once its other jobs have ended. That is never done for a
 	network file system, or over someone else's drain. It needs *RebootProgram*
 	in slurm.conf. The default is 0, for never.
+
+*Containers*=*yes*|*no*
+	Whether the Docker containers that a job starts end with it. Steps of a user
+	who can reach dockerd then get a *DOCKER_HOST* that names a relay. The
+	default is yes.
+
+*TellUser*=*yes*|*no*
+	Whether a step's standard error gets a line about what it left behind. The
+	default is no, since some workflows take any such output for a failure.
 
 *IgnoreRules*=_id_[,_id_...]
 	The rules that the guard and *cleanstep check* pass over. Several such

@@ -22,7 +22,10 @@ wait for a daemon or an idle process after the graces of *cleanstep.conf*(5).
 They live on, and *cleanstep-holders* discards their output. Slurm still gets
 the script's own exit status and output.
 
-If either program is missing or dies, Slurm behaves as it does without the
+With proctrack/lockedcgroup, it offers each step of a Docker user a relay to
+dockerd, *cleanstep-relay*, so that the job's containers end with it.
+
+If one of these programs is missing or dies, Slurm behaves as it does without the
 plugin, and slurmd's log says so.
 
 Slurm loads the plugin only if it was built for exactly the running release.
@@ -33,4 +36,4 @@ Otherwise slurmd does not start.
 *cleanstep*(8), *cleanstep.conf*(5), *proctrack_lockedcgroup*(8),
 *slurm.conf*(5)
 
-In /usr/share/doc/cleanstep/docs: scripts.md.
+In /usr/share/doc/cleanstep/docs: scripts.md and leftovers.md.

@@ -47,13 +47,24 @@ that is over.
 This package is for compute nodes. It holds proctrack/lockedcgroup, task/reaper
 and the cleanstep command. Installing it does not turn them on.
 
+%package command
+Summary:        Tells why Slurm nodes are drained or completing
+Requires:       slurm%{?_isa} = %{slurm_version}
+
+%description command
+The cleanstep command checks Slurm's settings, explains what holds a node, and
+lists what jobs have left behind.
+
+This package is the command alone, for login hosts, where any user can run
+"cleanstep nodes".
+
 %package guard
 Summary:        Slurm plugin that refuses settings which break job cleanup
 Requires:       slurm%{?_isa} = %{slurm_version}
 
 %description guard
 The SPANK plugin x11guard keeps slurmd from starting with a configuration under
-which jobs cannot be cleaned up. Elsewhere it does nothing, but srun, sbatch
+which jobs cannot be cleaned up. Elsewhere it judges nothing, but srun, sbatch
 and salloc fail without it once plugstack.conf requires it.
 
 This package is for every host that submits or runs jobs. Installing it does
@@ -88,6 +99,12 @@ cd build
 %{_mandir}/man8/cleanstep.8*
 %{_mandir}/man8/proctrack_lockedcgroup.8*
 %{_mandir}/man8/task_reaper.8*
+
+%files command
+%license COPYING
+%{_bindir}/cleanstep
+%{_datadir}/bash-completion/completions/cleanstep
+%{_mandir}/man8/cleanstep.8*
 
 %files guard
 %license COPYING

@@ -2,6 +2,11 @@ in_source = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$1)))
 
 nobase_dist_doc_DATA = $(call in_source,README.md docs/*.* examples/*.*)
 
+install-data-hook: link-tracker point-example-at-command
+.PHONY: point-example-at-command
+point-example-at-command:
+	sed -i 's|^\( *local folder=\).*|\1$(bindir)|' '$(DESTDIR)$(docdir)/examples/cleanstep.nhc'
+
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/cleanstep
 

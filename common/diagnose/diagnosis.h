@@ -63,6 +63,12 @@ struct Thread {
     std::string subsystem;  // "nfs", "nvidia": what the stack shows even if no mount can be named
     std::vector<std::string> user_stack;  // of a slow slurmstepd, innermost first: "function [file]"
 
+    // A driver also keeps its healthy callers waiting, but lets a signal through.
+    [[nodiscard]] bool is_held_by_mount_or_device() const {
+        const bool is_driver = cause == Cause::gpu_driver || cause == Cause::network_driver;
+        return is_mount_or_device(cause) && (state == 'D' || (!is_driver && (state == 'S' || state == 'I')));
+    }
+
     [[nodiscard]] bool waits_like(const Thread& other) const {
         return state == other.state && wait_channel == other.wait_channel && stack == other.stack &&
                mount == other.mount && user_stack == other.user_stack;

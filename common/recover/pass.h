@@ -68,6 +68,7 @@ struct Pass {
     std::vector<Done> done{};
     bool is_node_out = false;
     bool has_returned_node = false;
+    std::string kept_out{};  // why the node now waits for an admin
 
     void report_stuck(state::Incident& incident) {
         stage = Stage::stuck;

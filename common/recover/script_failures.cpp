@@ -19,6 +19,7 @@ Result<> explain_script_failures(Pass& pass) {
 
     if (node.drained && lacks_cause_of_script_failure(node.reason)) {
         const std::string reason = make_reason(newest.words, heading_of_failure(newest.script.kind));
+        pass.kept_out = newest.words;
         // Draining again would undo an admin's resume.
         if (!pass.ledger.is_dry_run()) TRY(pass.controller.change(slurm::NodeChange::reason_only, reason));
         pass.ledger.info((pass.ledger.is_dry_run() ? "would set the reason: " : "set the reason: ") + reason);

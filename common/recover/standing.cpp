@@ -8,8 +8,6 @@ namespace {
 
 using state::Standing;
 
-constexpr std::string_view our_suffix = " - cleanstep";
-
 // Slurm appends other words too, such as "Low RealMemory", and then wants the node out itself.
 constexpr std::array<std::string_view, 3> harmless_appendices{" : Not responding", " : reboot issued",
                                                               " : reboot complete"};

@@ -18,6 +18,8 @@ Holder holder_of(const slurm::NodeView& node, const state::Custody& custody);
 // What Slurm gives as the reason of a node that it has marked down, and that ReturnToService may bring back.
 inline constexpr std::string_view not_responding = "Not responding";
 
+inline constexpr std::string_view our_suffix = " - cleanstep";
+
 // Without the words that Slurm has appended.
 std::string_view own_part_of(std::string_view reason);
 

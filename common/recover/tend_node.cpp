@@ -21,7 +21,11 @@ constexpr milliseconds oldest_look_to_act_on = 20ms;
 constexpr size_t kept_reasons = 4;
 constexpr const char* returned = "returned to service";
 
-// "/data (nfs4 filer:/vol) blocks python3, job 812 and 2 more jobs, 1 more cause"
+std::string culprit_of(const state::Incident& incident) {
+    return incident.summary.substr(0, incident.summary.find(" blocks "));
+}
+
+// "/data (nfs4 filer:/vol) blocks python3, job 812 and 2 more jobs, 1 more cause: /home (nfs4 filer:/home)"
 std::string describe_causes(std::span<state::Incident* const> incidents) {
     // Such a step often only waits for another, as the first process of a pid namespace does.
     const auto is_explained = [](const state::Incident* incident) {
@@ -32,14 +36,20 @@ std::string describe_causes(std::span<state::Incident* const> incidents) {
     std::set<std::string> causes;
     for (const state::Incident* const incident : incidents) {
         jobs.insert(incident->lease.job);
-        if (is_explained(incident))
-            causes.insert(incident->summary.substr(0, incident->summary.find(" blocks ")));
+        if (is_explained(incident)) causes.insert(culprit_of(*incident));
     }
     const state::Incident& named =
         causes.empty() ? *incidents.front() : **std::ranges::find_if(incidents, is_explained);
     std::string words = sys::format("{}, job {}", named.summary, named.shown_job());
     if (jobs.size() > 1) words += " and " + sys::counted(jobs.size() - 1, "more job");
-    if (causes.size() > 1) words += ", " + sys::counted(causes.size() - 1, "more cause");
+    causes.erase(culprit_of(named));
+    if (causes.empty()) return words;
+    words += ", " + sys::counted(causes.size(), "more cause");
+    constexpr size_t most_named = 3;
+    size_t count = 0;
+    for (const std::string& cause : causes) {
+        if (++count <= most_named) words += (count == 1 ? ": " : " + ") + cause;
+    }
     return words;
 }
 
@@ -93,6 +103,7 @@ public:
         for (state::Incident* const incident : pass_.stuck) incident->drained |= is_ours;
         pass_.is_node_out = is_ours || holder != Holder::nobody;
         if (decision.settles) {
+            if (decision.hold) pass_.kept_out = decision.hold->words;
             settle(outcome_of(decision, look.node));
             if (!facts.records_saved) TRY(remove_spent_timers());
         } else if (!facts.records_saved) {

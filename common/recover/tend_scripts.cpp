@@ -15,12 +15,6 @@ using std::chrono::milliseconds;
 // A network file system wakes a caller now and then to try its server again.
 constexpr milliseconds between_retries = 2s;
 
-// A driver also keeps its healthy callers waiting, but lets a signal through.
-bool is_held(const diagnose::Thread& thread) {
-    const bool is_driver = thread.cause == Cause::gpu_driver || thread.cause == Cause::network_driver;
-    return is_mount_or_device(thread.cause) && (thread.state == 'D' || (thread.state == 'S' && !is_driver));
-}
-
 // One job's whole prolog or epilog.
 class Script {
 public:
@@ -59,7 +53,8 @@ public:
         if (pids.empty()) return tend_ended();
         pass_.scripts.push_back(open_);
         const auto processes = TRY(look_at(pass_, pids));
-        const bool is_blocked = !processes.empty() && is_held(processes.front().threads.front());
+        const bool is_blocked =
+            !processes.empty() && processes.front().threads.front().is_held_by_mount_or_device();
 
         if (incident_ != nullptr && incident_->trouble == Trouble::blocked_script && !is_blocked)
             clear_incident(pass_, *std::exchange(incident_, nullptr), "it is no longer blocked");

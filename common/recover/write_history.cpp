@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/recover/pass.h"
+#include "common/state/kept_out.h"
 
 namespace cleanstep::recover {
 namespace {
@@ -69,6 +70,8 @@ void write_history(Pass& pass) {
                       done.count, done.kib});
     }
     write_incidents(pass);
+    // A full spool is reported elsewhere.
+    if (!pass.kept_out.empty()) std::ignore = state::save_kept_out(pass.ledger.directory(), pass.kept_out);
 }
 
 }  // namespace cleanstep::recover

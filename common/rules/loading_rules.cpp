@@ -13,10 +13,11 @@ Objection object_to_line(const SpankLine& line, std::string problem, std::string
 Objections slurm_rejects(const Facts& facts) {
     Objections objections;
     for (const Rejection& rejection : facts.rejections) {
-        objections.push_back({rejection.place,
-                              {},
-                              "slurmd will not start. Slurm says: " + rejection.words,
-                              "Correct what Slurm names."});
+        objections.push_back(
+            {rejection.place,
+             {},
+             "slurmd will not start. Slurm says: " + rejection.words,
+             rejection.place.line != 0 ? "Correct or remove the line." : "Correct what Slurm names."});
     }
     return objections;
 }
@@ -55,10 +56,14 @@ Objections plugin_missing(const Facts& facts) {
     Objections objections;
     for (const PluginFile& plugin : facts.plugins) {
         if (plugin.found) continue;
+        std::string type = plugin.name.substr(0, plugin.name.rfind(".so"));
+        if (const size_t joint = type.find('_'); joint != std::string::npos) type[joint] = '/';
+        const auto meant = correct_plugin_name(type);
         objections.push_back(
             object_to(plugin.setting,
                       sys::format("Slurm will not find {}, so slurmd will not start.", excerpt(plugin.name)),
-                      "Install it in PluginDir, or correct the name."));
+                      meant ? sys::format("Write {} in its place.", *meant)
+                            : "Install it in PluginDir, or correct the name."));
     }
     return objections;
 }

@@ -24,6 +24,7 @@ libcommon_a_SOURCES += \
 	common/rules/programs.h \
 	common/rules/rejection.cpp \
 	common/rules/rejection.h \
+	common/rules/rollout_rules.cpp \
 	common/rules/rules.cpp \
 	common/rules/rules.h \
 	common/rules/script_rules.cpp \

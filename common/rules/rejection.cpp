@@ -1,5 +1,8 @@
 #include "common/rules/rejection.h"
 
+#include <algorithm>
+#include <cctype>
+
 #include "common/rules/rules.h"
 
 namespace cleanstep::rules {
@@ -13,7 +16,7 @@ std::optional<std::string_view> after(std::string_view text, std::string_view ma
     return text.substr(at + mark.size());
 }
 
-// Slurm names a line that it cannot parse by its number, and an unknown key by itself.
+// Slurm names a line that it cannot parse by its number, and otherwise at most its key.
 Rejection locate(std::string_view words, const Config& config, std::string_view flat_file) {
     if (const auto rest = after(words, sys::format("Parse error in file {} line ", flat_file))) {
         const size_t line = sys::parse_number<size_t>(rest->substr(0, rest->find(':'))).value_or(0);
@@ -24,6 +27,13 @@ Rejection locate(std::string_view words, const Config& config, std::string_view 
     }
     if (const auto key = after(words, "unrecognized key: ")) {
         return {config.get(*key).place, "unrecognized key " + excerpt(*key)};
+    }
+    // A key that it has retired, or whose value it refuses, stands somewhere in the sentence.
+    std::string spaced(words);
+    std::ranges::replace_if(
+        spaced, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+    for (const std::string_view word : sys::split(spaced, ' ')) {
+        if (const Place place = config.get(word).place; place.line != 0) return {place, excerpt(words)};
     }
     return {{config.path}, excerpt(words)};
 }

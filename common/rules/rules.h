@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,21 @@ Apply script_unusable, program_unusable, script_pattern, script_private, path_un
 Apply adopt_contain, adopt_task_cgroup, adopt_systemd, no_init, node_topology, shared_shm;
 // loading_rules.cpp
 Apply slurm_rejects, settings_invalid, plugin_name, plugin_missing, plugin_version, guard_optional;
+// rollout_rules.cpp
+Apply plugin_typo, half_rollout, no_return, auto_resume_off;
+
+// One of the three lines that turn cleanstep on.
+struct OwnLine {
+    std::string_view name;
+    bool is_in_force;
+    Setting setting;       // as it is
+    std::string to_write;  // printable
+};
+
+std::array<OwnLine, 3> find_own_lines(const Facts& facts);
+
+// The tracker or task plugin that was probably meant.
+std::optional<std::string_view> correct_plugin_name(std::string_view type);
 
 enum class Tracker {
     ours,

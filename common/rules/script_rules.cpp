@@ -92,10 +92,11 @@ Objections script_timeout(const Facts& facts) {
 Objections resume_check_missing(const Facts& facts) {
     const Setting program = facts.slurm.get("HealthCheckProgram");
     const state::Settings& settings = facts.settings;
-    if (!facts.machine || tracker_of(facts) != Tracker::ours || program.value.empty()) return {};
-    if (facts.machine->health_check_gives_verdict || !settings.resume_check.value.empty() ||
-        !settings.auto_resume.value)
-        return {};
+    if (tracker_of(facts) != Tracker::ours || program.value.empty()) return {};
+    // Away from the machine, only the name tells.
+    const bool gives_verdict =
+        facts.machine ? facts.machine->health_check_gives_verdict : base_name(program.value) == "nhc";
+    if (gives_verdict || !settings.resume_check.value.empty() || !settings.auto_resume.value) return {};
     return {object_to(
         program,
         "Slurm ignores its exit status, so it may exit with 0 on a sick node. A node that cleanstep has "

@@ -10,6 +10,7 @@ namespace cleanstep::rules {
 namespace {
 
 using enum Level;
+using enum Rule::Trait;
 
 // A site may still list it in IgnoreRules.
 constexpr std::string_view retired_rule = "reaper-tracker";
@@ -18,21 +19,24 @@ Objections unknown_rule(const Facts& facts);
 
 // clang-format off
 constexpr auto table = std::to_array<Rule>({
-    {"slurm-rejects", refuse, slurm_rejects},
+    {"slurm-rejects", refuse, slurm_rejects, stops_slurm},
     {"x11-tracker", refuse, x11_tracker},
     {"contain-tracker", refuse, contain_tracker},
-    {"cgroup-disabled", refuse, cgroup_disabled},
-    {"cgroup-hierarchy", refuse, cgroup_hierarchy},
-    {"slurmd-user", refuse, slurmd_user},
+    {"cgroup-disabled", refuse, cgroup_disabled, stops_slurm},
+    {"cgroup-hierarchy", refuse, cgroup_hierarchy, stops_slurm},
+    {"slurmd-user", refuse, slurmd_user, stops_slurm},
     {"shared-freezer", refuse, shared_freezer},
-    {"memory-enforcers", refuse, memory_enforcers},
-    {"script-unusable", refuse, script_unusable, true},
-    {"program-unusable", refuse, program_unusable, true},
+    {"memory-enforcers", refuse, memory_enforcers, stops_slurm},
+    {"script-unusable", refuse, script_unusable, may_pass_later},
+    {"program-unusable", refuse, program_unusable, may_pass_later},
     {"serial-in-job", refuse, serial_in_job},
     {"settings-invalid", refuse, settings_invalid},
-    {"plugin-name", refuse, plugin_name},
-    {"plugin-missing", refuse, plugin_missing},
-    {"plugin-version", refuse, plugin_version},
+    {"plugin-name", refuse, plugin_name, stops_slurm},
+    {"plugin-missing", refuse, plugin_missing, stops_slurm},
+    {"plugin-version", refuse, plugin_version, stops_slurm},
+    {"plugin-typo", refuse, plugin_typo, stops_slurm},
+    {"half-rollout", warn, half_rollout},
+    {"no-return", warn, no_return},
     {"weak-tracker", warn, weak_tracker},
     {"script-pattern", warn, script_pattern},
     {"script-private", warn, script_private},
@@ -50,6 +54,7 @@ constexpr auto table = std::to_array<Rule>({
     {"guard-optional", warn, guard_optional},
     {"node-topology", warn, node_topology},
     {"unknown-rule", warn, unknown_rule},
+    {"auto-resume", note, auto_resume_off},
     {"shared-shm", note, shared_shm},
 });
 // clang-format on
@@ -88,9 +93,10 @@ std::vector<Finding> judge(const Facts& facts, Occasion occasion) {
     for (const Rule& rule : table) {
         if (rule.level == note && occasion == Occasion::start_of_slurmd) continue;
         const bool ignored = std::ranges::count(facts.settings.ignore_rules.value, rule.id) > 0;
-        const Level level = rule.may_pass_later && occasion == Occasion::start_of_slurmd ? warn : rule.level;
+        const Level level =
+            rule.trait == may_pass_later && occasion == Occasion::start_of_slurmd ? warn : rule.level;
         for (Objection& objection : rule.apply(facts)) {
-            findings.push_back({std::move(objection), rule.id, level, ignored});
+            findings.push_back({std::move(objection), rule.id, level, ignored, rule.trait == stops_slurm});
         }
     }
     return findings;

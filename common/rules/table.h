@@ -26,13 +26,18 @@ struct Rule {
     std::string_view id;  // stable: sites write it in IgnoreRules
     Level level;
     Objections (*apply)(const Facts&);
-    bool may_pass_later = false;  // a file system can be mounted after slurmd has started
+    enum Trait {
+        plain,
+        may_pass_later,  // a file system can be mounted after slurmd has started
+        stops_slurm,     // it is Slurm that will not go on, so IgnoreRules is no help
+    } trait = plain;
 };
 
 struct Finding : Objection {
     std::string_view id;
     Level level;
     bool ignored;  // by IgnoreRules
+    bool stops_slurm;
 
     // "PLACE: SETTING", or as much of it as there is.
     [[nodiscard]] std::string subject() const;

@@ -58,3 +58,8 @@ unsigned cs_client_kill_wait(void) {
 bool cs_client_has_reboot_program(void) {
     return slurm_conf.reboot_program != NULL;
 }
+
+bool cs_client_has_private_jobs(void) {
+    const bool is_exempt = getuid() == 0 || getuid() == slurm_conf.slurm_user_id;
+    return (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0 && !is_exempt;
+}

@@ -24,6 +24,7 @@ bool cs_client_has_epilog(void);
 unsigned cs_client_unkillable_timeout(void);
 unsigned cs_client_kill_wait(void);
 bool cs_client_has_reboot_program(void);
+bool cs_client_has_private_jobs(void);
 
 #ifdef __cplusplus
 }

@@ -1,10 +1,8 @@
 #include "common/slurm/controller.h"
 
-#include <slurm/slurm.h>
-
 #include <algorithm>
-#include <span>
 
+#include "common/slurm/answers.h"
 #include "common/slurm/client_config.h"
 #include "common/slurm/client_copy.h"
 #include "common/slurm/hostlist.h"
@@ -16,34 +14,6 @@ extern "C" char* slurm_job_state_string(uint32_t state);
 
 namespace cleanstep::slurm {
 namespace {
-
-// Some calls return their error, and some leave it in errno.
-int error_of(int returned) {
-    return returned == SLURM_ERROR ? errno : returned;
-}
-
-Failure refusal(std::string_view request, int code) {
-    return fail(EIO, "the controller did not {}: {}", request, slurm_strerror(code));
-}
-
-NodeView view_of(const node_info_t& node, time_t now) {
-    const uint32_t base = node.node_state & NODE_STATE_BASE;
-    const auto has = [&](uint64_t flags) { return (node.node_state & flags) != 0; };
-    return {
-        .drained = has(NODE_STATE_DRAIN),
-        .failed = has(NODE_STATE_FAIL),
-        .down = base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE || base == NODE_STATE_ERROR,
-        .busy = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
-        .completing = has(NODE_STATE_COMPLETING),
-        .rebooting = has(NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED),
-        .changing_power = has(NODE_STATE_POWER_DOWN | NODE_STATE_POWER_DRAIN | NODE_STATE_POWERING_DOWN |
-                              NODE_STATE_POWERED_DOWN | NODE_STATE_POWER_UP | NODE_STATE_POWERING_UP),
-        .unregistered = base == NODE_STATE_UNKNOWN || has(NODE_STATE_NO_RESPOND | NODE_STATE_INVALID_REG),
-        .reason = node.reason != nullptr ? node.reason : "",
-        .reason_time = node.reason_time,
-        .seen_at = now,
-    };
-}
 
 uint32_t state_for(NodeChange change) {
     switch (change) {
@@ -74,36 +44,11 @@ int load_job(job_info_msg_t** answer, uint32_t job) {
     return slurm_load_job(answer, id, SHOW_ALL | SHOW_LOCAL);
 }
 
-uint32_t id_of(const slurm_job_info_t& job) {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-    return job.step_id.job_id;
-#else
-    return job.job_id;
-#endif
-}
-
 bool is_active_on(const slurm_job_info_t& job, const std::string& node) {
     const uint32_t base = job.job_state & JOB_STATE_BASE;
     if (base != JOB_RUNNING && base != JOB_SUSPENDED) return false;
     // When in doubt, kill nothing.
     return job.nodes == nullptr || hostlist_has(job.nodes, node).value_or(true);
-}
-
-using Jobs = std::unique_ptr<job_info_msg_t, void (*)(job_info_msg_t*)>;
-
-Result<Jobs> own(job_info_msg_t* answer) {
-    if (answer == nullptr) return fail(EIO, "the controller gave an empty answer");
-    return Jobs(answer, slurm_free_job_info_msg);
-}
-
-std::span<const slurm_job_info_t> all_of(const Jobs& jobs) {
-    return {jobs->job_array, jobs->record_count};
-}
-
-std::string name_of(const slurm_job_info_t& job) {
-    if (job.array_job_id != 0 && job.array_task_id != NO_VAL)
-        return sys::format("{}_{}", job.array_job_id, job.array_task_id);
-    return job.het_job_id != 0 ? sys::format("{}+{}", job.het_job_id, job.het_job_offset) : "";
 }
 
 std::string end_of(const slurm_job_info_t& job) {
@@ -123,14 +68,13 @@ public:
         initialize();
         node_info_msg_t* answer = nullptr;
         if (const int code = slurm_load_node_single(&answer, node_.data(), SHOW_ALL); code != 0) {
-            return refusal("show the node", error_of(code));
+            return refusal("show the node", code);
         }
-        const std::unique_ptr<node_info_msg_t, void (*)(node_info_msg_t*)> owner(answer,
-                                                                                 slurm_free_node_info_msg);
-        if (answer == nullptr || answer->record_count != 1) {
+        const Nodes nodes = TRY(own(answer));
+        if (nodes->record_count != 1) {
             return fail(ENOENT, "the controller knows no node {}", sys::printable(node_));
         }
-        return view_of(answer->node_array[0], answer->last_update);
+        return view_of(nodes->node_array[0], nodes->last_update);
     }
 
     Result<> change(NodeChange change, const std::string& reason) override {
@@ -146,7 +90,7 @@ public:
         request.node_state = state_for(change);
         if (!text.empty()) request.reason = text.data();
         const int code = slurm_update_node(&request);
-        if (code != 0) return refusal("change the node", error_of(code));
+        if (code != 0) return refusal("change the node", code);
         return {};
     }
 
@@ -155,7 +99,7 @@ public:
         job_info_msg_t* answer = nullptr;
         if (const int code = load_job(&answer, job); code != 0) {
             if (error_of(code) == ESLURM_INVALID_JOB_ID) return JobView{};
-            return refusal("show the job", error_of(code));
+            return refusal("show the job", code);
         }
         const Jobs jobs = TRY(own(answer));
         // The id of an array or of a heterogeneous job brings all its parts.
@@ -168,11 +112,7 @@ public:
 
     Result<bool> has_active_job() override {
         initialize();
-        job_info_msg_t* answer = nullptr;
-        if (const int code = slurm_load_jobs(0, &answer, SHOW_ALL | SHOW_LOCAL); code != 0) {
-            return refusal("show the jobs", error_of(code));
-        }
-        const Jobs jobs = TRY(own(answer));
+        const Jobs jobs = TRY(load_all_jobs());
         return std::ranges::any_of(all_of(jobs), [&](const auto& job) { return is_active_on(job, node_); });
     }
 

@@ -4,8 +4,6 @@
 
 #include <span>
 
-#include "common/slurm/daemon_api.h"
-
 #define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 extern "C" slurm_conf_t slurm_conf;
@@ -42,7 +40,7 @@ void add_job_scripts(std::vector<Value>& values) {
     add("Epilog", {slurm_conf.epilog, slurm_conf.epilog_cnt});
 #else
     values.push_back({"Prolog", text(slurm_conf.prolog)});
-    values.push_back({"Epilog", cs_is_epilog_stand_in() ? "" : text(slurm_conf.epilog)});
+    values.push_back({"Epilog", text(slurm_conf.epilog)});
 #endif
 #if SINCE(25, 5)
     values.push_back({"PrologTimeout", std::to_string(slurm_conf.prolog_timeout)});

@@ -1,8 +1,12 @@
 libcommon_a_SOURCES += \
+	common/slurm/answers.cpp \
+	common/slurm/answers.h \
 	common/slurm/client_config.c \
 	common/slurm/client_config.h \
 	common/slurm/client_copy.cpp \
 	common/slurm/client_copy.h \
+	common/slurm/cluster.cpp \
+	common/slurm/cluster.h \
 	common/slurm/configuration_lock.h \
 	common/slurm/controller.cpp \
 	common/slurm/controller.h \
@@ -28,6 +32,8 @@ libcommon_a_SOURCES += \
 	common/slurm/spank.h \
 	common/slurm/thread.cpp \
 	common/slurm/thread.h \
+	common/slurm/times.cpp \
+	common/slurm/times.h \
 	common/slurm/tracker_names.h \
 	common/slurm/trial.cpp \
 	common/slurm/trial.h

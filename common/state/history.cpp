@@ -38,8 +38,7 @@ Result<> add_to_totals(const Directory& state, const HistoryEntry& entry) {
     const auto open = [&] { return sys::open_at(state.fd(), totals_file, O_RDWR | O_CREAT | O_NOFOLLOW); };
     const sys::Flock lock = TRY(sys::Flock::acquire(TRY(open()), sys::from_now(std::chrono::seconds(1))));
     DeedTotals totals = read_deed_totals(state);
-    DeedTotal& own = totals.at(static_cast<size_t>(entry.deed));
-    own = {own.entries + 1, own.count + entry.count, own.kib + entry.kib};
+    totals.at(static_cast<size_t>(entry.deed)).add(entry);
     std::string text;
     for (size_t deed = 0; deed < totals.size(); ++deed) {
         const auto& [entries, count, kib] = totals.at(deed);

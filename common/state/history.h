@@ -59,6 +59,8 @@ struct DeedTotal {
     uint64_t entries = 0;
     uint64_t count = 0;
     uint64_t kib = 0;
+
+    void add(const HistoryEntry& entry) { *this = {entries + 1, count + entry.count, kib + entry.kib}; }
 };
 using DeedTotals = std::array<DeedTotal, deed_names.size()>;
 

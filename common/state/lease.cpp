@@ -104,7 +104,9 @@ Result<Lease> parse_lease(std::string_view text) {
     Lease lease;
     lease.format = format;
     if (format == 2) {
-        lease.job_name = sys::printable(fields.text("JobName").value_or(""));
+        lease.job_name = fields.text("JobName").value_or("");
+        if (lease.job_name.find_first_not_of("0123456789_+") != std::string::npos)
+            return fail(EINVAL, "JobName is not a job id");
         lease.reaper = TRY(fields.number<pid_t>("Reaper"));
         lease.reaper_start_ticks = TRY(fields.number<uint64_t>("ReaperStartTicks"));
         const std::string quoted = TRY(fields.text("UnkillableStepProgram"));

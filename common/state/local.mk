@@ -12,6 +12,8 @@ libcommon_a_SOURCES += \
 	common/state/history.cpp \
 	common/state/history.h \
 	common/state/incident.h \
+	common/state/kept_out.cpp \
+	common/state/kept_out.h \
 	common/state/lease.cpp \
 	common/state/lease.h \
 	common/state/lease_file.cpp \

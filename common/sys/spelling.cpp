@@ -26,12 +26,15 @@ size_t edit_distance(const std::string& from, const std::string& to) {
 
 }  // namespace
 
-std::string_view nearest_word(std::string_view word, std::span<const std::string_view> candidates) {
+size_t count_edits(std::string_view word, std::string_view other) {
     constexpr size_t longest_word = 64;
-    const std::string typed = lower_case(std::string(word.substr(0, longest_word)));
-    const auto nearest = std::ranges::min_element(candidates, {}, [&](std::string_view candidate) {
-        return edit_distance(typed, lower_case(std::string(candidate)));
-    });
+    return edit_distance(lower_case(std::string(word.substr(0, longest_word))),
+                         lower_case(std::string(other)));
+}
+
+std::string_view nearest_word(std::string_view word, std::span<const std::string_view> candidates) {
+    const auto nearest = std::ranges::min_element(
+        candidates, {}, [&](std::string_view candidate) { return count_edits(word, candidate); });
     return nearest == candidates.end() ? std::string_view{} : *nearest;
 }
 

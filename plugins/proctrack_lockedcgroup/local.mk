@@ -36,7 +36,8 @@ plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_LDADD = $(common_libs)
 EXTRA_DIST += plugins/proctrack_lockedcgroup/exports.map
 
 # Slurm allows srun --wait-for-children only to trackers whose name contains "proctrack/cgroup".
-install-data-hook:
+.PHONY: link-tracker
+link-tracker:
 	cd '$(DESTDIR)$(slurmplugindir)' && $(LN_S) -f proctrack_lockedcgroup.so proctrack_cgroup_locked.so
 uninstall-hook:
 	rm -f '$(DESTDIR)$(slurmplugindir)/proctrack_cgroup_locked.so'

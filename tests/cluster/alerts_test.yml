@@ -7,6 +7,10 @@ tests:
       - {series: 'cleanstep_stuck{node="n2",cause="fuse",mount="/data"}', values: 2x5 stale}
       - {series: 'cleanstep_stuck{node="n3",cause="fuse",mount="/data"}', values: 1x5 stale}
       - {series: 'cleanstep_stuck{node="n4",cause="fuse",mount="/home"}', values: 9x5 stale}
+      - {series: 'cleanstep_blocked{node="n1",cause="fuse",mount="/data"}', values: 1x20}
+      - {series: 'cleanstep_blocked{node="n2",cause="fuse",mount="/data"}', values: 1x5 stale}
+      - {series: 'cleanstep_stays_drained{node="n1"}', values: 0x20}
+      - {series: 'cleanstep_stays_drained{node="n2"}', values: 1x20}
       - {series: 'cleanstep_warden_up{node="n1"}', values: 1x20}
       - {series: 'cleanstep_warden_up{node="n2"}', values: 0x20}
       - {series: 'cleanstep_oldest_held_script_timestamp_seconds{node="n1"}', values: 0x20}
@@ -32,6 +36,8 @@ tests:
         expr: count by (alertname, node, instance) (ALERTS{alertstate="firing"})
         exp_samples:
           - {labels: '{alertname="CleanstepStepStuck",node="n1"}', value: 1}
+          - {labels: '{alertname="CleanstepRunningJobBlocked",node="n1"}', value: 1}
+          - {labels: '{alertname="CleanstepNodeStaysDrained",node="n2"}', value: 1}
           - {labels: '{alertname="CleanstepWardenDown",node="n2"}', value: 1}
           - {labels: '{alertname="CleanstepScriptHeld",node="n1"}', value: 1}
           - {labels: '{alertname="CleanstepJobWaits",node="n2"}', value: 1}

@@ -53,6 +53,35 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
     assert_contains "$output" "/etc/slurm/cgroup.conf:"
 }
 
+@test "a key that Slurm has retired has its line, and no advice to ignore it" {
+    typed ''
+    cgroup_conf CgroupReleaseAgentDir=/etc/slurm/cgroup
+    slurmd_fails slurm-rejects
+    assert_contains "$output" "/etc/slurm/cgroup.conf:$(grep -n ^CgroupRelease /etc/slurm/cgroup.conf | cut -d: -f1)"
+    not grep IgnoreRules <<<"$output"
+}
+
+@test "check says which of the three lines are in force, and --strict passes with all or none" {
+    typed 'ProctrackType=proctrack/cgroup'
+    plugstack_conf
+    check_exits 0 --strict
+    assert_contains "$output" "cleanstep is off"
+    assert_contains "$output" "note [shared-shm]"
+    typed 'ProctrackType=proctrack/lockedcgroup'
+    check_exits 1 --strict
+    assert_contains "$output" "Not in force: reaper, guard."
+    assert_equal "$(cleanstep check --json | jq '[.findings[] | select(.id == "half-rollout" and .line)] | length')" 2
+    typed 'ProctrackType=proctrack/lockedcgroup\nTaskPlugin=task/reaper'
+    plugstack_conf "required spank_x11guard.so"
+    check_exits 0 --strict
+    assert_contains "$output" "guard (/etc/slurm/plugstack.conf:1)."
+    typed 'ProctrackType=proctrack/locked_cgroup'
+    for scope in --no-local --strict; do
+        check_exits 1 $scope
+        assert_contains "$output" "Write proctrack/lockedcgroup in its place."
+    done
+}
+
 @test "nested Includes are found where slurmd finds them" {
     mkdir /etc/slurm/test
     typed 'PrologFlags=X11\nINCLUDE %c/first.conf'

@@ -32,10 +32,10 @@ setup() {
     write_script "$WORK/epilog" "touch $WORK/epilog.ran"
     slurm_conf "Epilog=$WORK/epilog"
     hang_cluster
-    job=$(submit --wrap "docker run --detach --network none --name hung --volume $HANG:$HANG box sh -c 'cat $HANG/read.n1; true'
+    job=$(submit --wrap "docker run --detach --network none --name hung --volume $HANG:$HANG box sh -c '/bin/dd if=$HANG/read.n1; true'
         until [ -e $HANG.control/hung/read.n1 ]; do sleep 0.05; done")
     wait_until is_explained
-    reason_has "blocks cat, job $job"
+    reason_has "blocks dd, job $job"
     wait_for_file epilog.ran
     release
     comes_back

@@ -21,17 +21,17 @@ alike() {
 }
 
 @test "run, with a terminal, input and an exit code" {
-    alike "script --quiet --return --command 'docker run -it --rm --network none box tty' /dev/null < <(sleep 5) | grep -ao /dev/pts/0"
+    alike "script --quiet --return --command 'docker run -it --rm --network none box tty' /dev/null < <(sleep 2) | grep -ao /dev/pts/0"
     alike "head -c 3000000 /dev/zero | docker run -i --rm --network none box sh -c 'wc -c; exit 7' || echo \$?"
     assert_equal "$(xargs <<<"$output")" "3000000 7"
 }
 
 @test "exec, logs -f and cp" {
-    alike "docker run -d --network none --name c box sh -c 'echo one; until [ -e /in ]; do sleep 0.1; done; echo two' >/dev/null
-        echo piped | docker exec -i c cat
-        docker exec -d c true
-        echo copied >in; docker cp in c:/in; docker logs -f c; docker cp c:/in - | tar -xO; docker rm c"
-    assert_equal "$(xargs <<<"$output")" "piped one two copied c"
+    alike "docker run -d --network none --name cc box sh -c 'echo one; until [ -e /in ]; do sleep 0.1; done; echo two' >/dev/null
+        echo piped | docker exec -i cc cat
+        docker exec -d cc true
+        echo copied >in; docker cp in cc:/in; docker logs -f cc; docker cp cc:/in - | tar -xO; docker rm cc"
+    assert_equal "$(xargs <<<"$output")" "piped one two copied cc"
 }
 
 @test "build, save and load" {

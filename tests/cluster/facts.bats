@@ -54,7 +54,7 @@ summaries() { jq --raw-output .summary "$(state_folder)"/open/*.json | sort | un
     scancel "$first"
     wait_until is_explained
     scancel --partition=all
-    wait_until reason_has "blocks a__b__c_, job $first and 2 more jobs, 1 more cause - cleanstep"
+    wait_until reason_has "blocks a__b__c_, job $first and 2 more jobs, 1 more cause: "
     [[ $(listed %E) =~ ^[-A-Za-z0-9_.,:/=+@%\ ]+$ ]]
 }
 

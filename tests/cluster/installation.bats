@@ -35,8 +35,26 @@ completions() {
     cleanstep check
 }
 
+@test "the installed NHC example finds the command, whatever NHC's PATH" {
+    cluster_start
+    # shellcheck source=examples/cleanstep.nhc
+    source "$share/doc/cleanstep/examples/cleanstep.nhc"
+    # shellcheck disable=SC2317 # The example calls it.
+    die() { echo "$2"; }
+    PATH=/nowhere check_cleanstep
+    assert_contains "$(declare -f check_cleanstep)" "folder=$(dirname "$(command -v cleanstep)");"
+}
+
+@test "a mistyped subcommand gets the nearest one, and help is one" {
+    run cleanstep stauts
+    assert_equal "$status" 2
+    assert_contains "$output" "the nearest is status"
+    assert_contains "$(cleanstep help)" incidents
+    assert_contains "$(cleanstep help history)" --since
+}
+
 @test "completion offers subcommands, their own options, and files" {
-    assert_equal "$(completions '')" "check status incidents sweep metrics"
+    assert_equal "$(completions '')" "check status incidents history nodes sweep metrics"
     assert_equal "$(completions s)" "status sweep"
     assert_equal "$(completions --v)" --version
     assert_equal "$(completions sweep --d)" --dry-run

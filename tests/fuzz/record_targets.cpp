@@ -4,10 +4,12 @@
 #include "common/diagnose/json.h"
 #include "common/diagnose/summary.h"
 #include "common/recover/report.h"
+#include "common/state/container_record.h"
 #include "common/state/counters.h"
 #include "common/state/custody.h"
 #include "common/state/fired_timer.h"
 #include "common/state/held_script.h"
+#include "common/state/history.h"
 #include "common/state/incident.h"
 #include "common/state/script_log.h"
 #include "tests/fuzz/target.h"
@@ -39,6 +41,24 @@ bool lease(std::string_view text) {
 
 bool script_run(std::string_view text) {
     return survives_rewriting(text, parse_script_run, as_text);
+}
+
+bool history_entry(std::string_view text) {
+    const auto entry = parse_history_entry(text.substr(text.rfind('\n') + 1));
+    if (!entry) return false;
+    const std::string again = to_text(*entry).substr(1);
+    REQUIRE(parse_history_entry(again).has_value());
+    return true;
+}
+
+// Whatever the file holds, only a whole id may reach dockerd.
+bool claims(std::string_view text) {
+    const Claims found = parse_claims(text);
+    for (const auto& [id, claim] : found) {
+        REQUIRE(id.size() == 64 && is_printable(id));
+        REQUIRE(parse_claims(to_text(id, claim)).at(id) == claim);
+    }
+    return !found.empty();
 }
 
 bool held_script(std::string_view text) {
@@ -101,6 +121,9 @@ std::vector<Target> record_targets() {
         {"lease", lease, to_text(incident.lease)},
         {"held_script", held_script, to_text(script)},
         {"script_run", script_run, to_text(ScriptRun{.job = 812, .name = "/e", .last_line = "why"})},
+        {"history_entry", history_entry,
+         to_text(HistoryEntry{Deed::leftovers, 812, "5_1", "0", 7, "killed"})},
+        {"claims", claims, to_text(std::string(64, 'a'), Claim{1, true})},
         {"incident", json_record<parse_incident>, as_json(incident)},
         {"counters", json_record<parse_counters>, as_json(counters)},
         {"custody", json_record<parse_custody>, as_json(custody)},

@@ -9,6 +9,7 @@
 #include "common/recover/dead_mounts.h"
 #include "common/recover/machine.h"
 #include "common/state/history.h"
+#include "common/state/kept_out.h"
 #include "common/state/silence.h"
 #include "common/state/upkeep.h"
 
@@ -155,6 +156,10 @@ Result<> remove_container_record(const Directory& /*state*/, const ContainerReco
 }
 
 Result<> append_history(const Directory& /*state*/, const HistoryEntry& /*entry*/) {
+    return {};
+}
+
+Result<> save_kept_out(const Directory& /*state*/, const std::string& /*why*/) {
     return {};
 }
 

@@ -73,7 +73,8 @@ std::string for_node(const state::Incident& incident) {
     if (incident.trouble == state::Trouble::abandoned) {
         return "Look in slurmd's log and in dmesg for why slurmstepd died; the OOM killer is one cause.";
     }
-    if (incident.closed_ms) return "The incident is over. If the node is still drained, sinfo -R says why.";
+    if (incident.closed_ms)
+        return "The incident is over. If the node is still drained, cleanstep nodes says why.";
     if (incident.cleared_ms)
         return "The hang is over. cleanstep sweep --dry-run says what the node waits for.";
     if (incident.trouble == state::Trouble::slow)

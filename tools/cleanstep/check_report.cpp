@@ -2,6 +2,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "common/rules/rules.h"
 #include "tools/cleanstep/check.h"
 #include "tools/cleanstep/print_json.h"
 
@@ -32,9 +33,21 @@ void add_finding(Page& page, const Finding& finding) {
                          : Style::plain);
         page.paragraph(finding.problem, indent);
         page.paragraph(finding.fix, indent);
-        if (refuses) page.paragraph({finding.how_to_silence(), Style::faint}, indent);
+        if (refuses && !finding.stops_slurm) page.paragraph({finding.how_to_silence(), Style::faint}, indent);
     }
     page.blank_line();
+}
+
+void add_own_lines(Page& page, const rules::Facts& facts) {
+    std::string on;
+    std::string off;
+    for (const rules::OwnLine& line : rules::find_own_lines(facts)) {
+        std::string& list = line.is_in_force ? on : off;
+        list += sys::format("{}{}", list.empty() ? "" : ", ", line.name);
+        if (line.is_in_force) list += sys::format(" ({})", line.setting.place.describe());
+    }
+    if (on.empty()) return page.paragraph("cleanstep is off: none of its three lines is in force.");
+    page.paragraph(sys::format("In force: {}.{}", on, off.empty() ? "" : " Not in force: " + off + "."));
 }
 
 nlohmann::json as_json(const Finding& finding) {
@@ -56,6 +69,7 @@ nlohmann::json as_json(const Finding& finding) {
 Result<> print_findings(const std::vector<Finding>& findings, const rules::Facts& facts, Terminal terminal) {
     Page page(terminal);
     for (const Finding& finding : findings) add_finding(page, finding);
+    add_own_lines(page, facts);
     const size_t refusals = rules::count_in_force(findings, Level::refuse);
     const size_t warnings = rules::count_in_force(findings, Level::warn);
     page.paragraph(
@@ -68,7 +82,11 @@ Result<> print_findings(const std::vector<Finding>& findings, const rules::Facts
 Result<> print_findings_as_json(const std::vector<Finding>& findings, const rules::Facts& facts) {
     nlohmann::json list = nlohmann::json::array();
     std::ranges::transform(findings, std::back_inserter(list), as_json);
+    nlohmann::json in_force;
+    for (const rules::OwnLine& line : rules::find_own_lines(facts))
+        in_force[std::string(line.name)] = line.is_in_force;
     return print_json({
+        {"in_force", std::move(in_force)},
         {"format", json_format},
         {"slurm_conf", sys::printable(facts.slurm.path)},
         {"local", facts.machine.has_value()},

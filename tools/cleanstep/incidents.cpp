@@ -9,19 +9,19 @@
 namespace cleanstep::tool {
 namespace {
 
-Result<History> read_history(const Node& node, std::optional<uint32_t> job) {
-    History history{node.name, job, {}, {}};
+Result<IncidentList> list_incidents(const Node& node, const std::optional<JobId>& job) {
+    IncidentList list{node.name, job, {}, {}};
     for (state::FoundIncident& found : TRY(state::read_incidents(node.state))) {
         if (!found.incident) {
-            history.damaged.push_back(sys::format("{}: {}",
-                                                  sys::printable(node.state.path() + "/" + found.path),
-                                                  found.incident.error().message));
-        } else if (job ? found.incident->lease.job == *job
+            list.damaged.push_back(sys::format("{}: {}", sys::printable(node.state.path() + "/" + found.path),
+                                               found.incident.error().message));
+        } else if (job ? job->covers(found.incident->lease.job, found.incident->job_name(),
+                                     found.incident->lease.step)
                        : found.incident->trouble != state::Trouble::slow) {
-            history.incidents.push_back(*std::move(found.incident));
+            list.incidents.push_back(*std::move(found.incident));
         }
     }
-    return history;
+    return list;
 }
 
 void add_list(const std::vector<state::Incident>& incidents, Page& page) {
@@ -30,7 +30,7 @@ void add_list(const std::vector<state::Incident>& incidents, Page& page) {
         const int64_t opened = incident.opened_ms / 1000;
         const auto end_ms = incident.cleared_ms ? incident.cleared_ms : incident.closed_ms;
         rows.push_back({local_time(incident.opened_ms, "%F %R"),
-                        sys::printable(incident.lease.id()),
+                        sys::format("{}.{}", incident.shown_job(), sys::printable(incident.lease.step)),
                         end_ms ? duration_in_words(*end_ms / 1000 - opened) : age_in_words(opened),
                         {std::string(progress_of(incident)), incident.closed_ms ? Style::plain : Style::bad},
                         incident.summary + (incident.outcome.empty() ? "" : "; " + incident.outcome)});
@@ -39,12 +39,13 @@ void add_list(const std::vector<state::Incident>& incidents, Page& page) {
 }
 
 Result<int> print_incidents(const Options& options, Terminal terminal) {
-    const History history = TRY(read_history(TRY(open_node(options)), options.job));
+    const auto job = options.job ? std::optional(TRY(JobId::parse(*options.job))) : std::nullopt;
+    const IncidentList list = TRY(list_incidents(TRY(open_node(options)), job));
     if (options.json) {
-        TRY(print_incidents_json(history));
+        TRY(print_incidents_json(list));
     } else {
         Page page(terminal);
-        lay_out_incidents(history, page);
+        lay_out_incidents(list, page);
         TRY(page.print());
     }
     return 0;
@@ -62,18 +63,17 @@ pid_t awaited_process(const state::Incident& incident) {
     return processes && !processes->empty() ? processes->front().pid : 0;
 }
 
-void lay_out_incidents(const History& history, Page& page) {
-    if (history.incidents.empty()) {
-        const std::string of_job = history.job ? sys::format(" of job {}", *history.job) : "";
-        page.paragraph(
-            sys::format("No incident{} is on record on {}.", of_job, sys::printable(history.node)));
-    } else if (history.job) {
-        for (const state::Incident& incident : history.incidents) lay_out_report(incident, page);
+void lay_out_incidents(const IncidentList& list, Page& page) {
+    if (list.incidents.empty()) {
+        const std::string of_job = list.job ? sys::format(" of job {}", list.job->describe()) : "";
+        page.paragraph(sys::format("No incident{} is on record on {}.", of_job, sys::printable(list.node)));
+    } else if (list.job) {
+        for (const state::Incident& incident : list.incidents) lay_out_report(incident, page);
     } else {
-        add_list(history.incidents, page);
+        add_list(list.incidents, page);
     }
-    if (!history.damaged.empty()) page.heading("Damaged records");
-    for (const std::string& damage : history.damaged) page.paragraph({damage, Style::warning}, 2);
+    if (!list.damaged.empty()) page.heading("Damaged records");
+    for (const std::string& damage : list.damaged) page.paragraph({damage, Style::warning}, 2);
 }
 
 Result<int> run_incidents(const Options& options) {

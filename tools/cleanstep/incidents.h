@@ -1,13 +1,14 @@
 #pragma once
 
 #include "common/state/incident.h"
+#include "tools/cleanstep/job_id.h"
 #include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {
 
-struct History {
+struct IncidentList {
     std::string node;
-    std::optional<uint32_t> job;             // if only this job's were asked for
+    std::optional<JobId> job;                // if only this job's were asked for
     std::vector<state::Incident> incidents;  // oldest first
     std::vector<std::string> damaged;        // printable: "PATH: what is wrong"
 };
@@ -19,6 +20,6 @@ std::string_view progress_of(const state::Incident& incident);
 pid_t awaited_process(const state::Incident& incident);
 
 // A list, or a report on each incident of one job.
-void lay_out_incidents(const History& history, Page& page);
+void lay_out_incidents(const IncidentList& list, Page& page);
 
 }  // namespace cleanstep::tool

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/diagnose/json.h"
+#include "common/diagnose/summary.h"
 #include "tools/cleanstep/advice.h"
 #include "tools/cleanstep/footprint.h"
 #include "tools/cleanstep/print_json.h"
@@ -31,6 +32,7 @@ Json array_of(const std::vector<Item>& items, Json (*view)(const Item&)) {
 
 Json lease_json(const state::Lease& lease) {
     return {{"job", lease.job},
+            {"job_name", lease.job_name.empty() ? std::to_string(lease.job) : lease.job_name},
             {"step", printable(lease.step)},
             {"user", lease.user},
             {"slurmstepd", lease.manager},
@@ -41,6 +43,14 @@ Json step_json(const Step& step) {
     Json json = lease_json(step.lease);
     json["state"] = name_of(step.state);
     json["started"] = step.lease.created;
+    return json;
+}
+
+Json blocked_json(const BlockedStep& step) {
+    Json json = lease_json(step.lease);
+    json.update({{"process", step.process.pid},
+                 {"cause", name_of(step.process.cause())},
+                 {"summary", diagnose::summarize({&step.process, 1})}});
     return json;
 }
 
@@ -84,6 +94,8 @@ Json event_json(const state::Event& event) {
 Json incident_json(const state::Incident& incident) {
     Json json = lease_json(incident.lease);
     json.update({{"id", printable(incident.id())},
+                 {"job_name", incident.shown_job()},
+                 {"job_end", incident.job ? incident.job->end : ""},
                  {"trouble", state::name_of(incident.trouble)},
                  {"state", progress_of(incident)},
                  {"opened_ms", incident.opened_ms},
@@ -130,16 +142,18 @@ Result<> print_status_json(const Snapshot& snapshot) {
                        {"steps", array_of(snapshot.steps, step_json)},
                        {"open_incidents", array_of(snapshot.open_incidents, incident_json)},
                        {"slow", array_of(snapshot.slow, slow_json)},
+                       {"blocked", array_of(snapshot.blocked, blocked_json)},
+                       {"stays_drained", stays_drained(snapshot)},
                        {"held_scripts", array_of(snapshot.held_scripts, script_json)},
                        {"script_runs", recent_runs_json(snapshot.script_runs)},
                        {"settings", array_of(state::list_settings(snapshot.settings), setting_json)}});
 }
 
-Result<> print_incidents_json(const History& history) {
+Result<> print_incidents_json(const IncidentList& list) {
     return print_json({{"format", format_version},
-                       {"node", printable(history.node)},
-                       {"incidents", array_of(history.incidents, history.job ? report_json : incident_json)},
-                       {"damaged", history.damaged}});
+                       {"node", printable(list.node)},
+                       {"incidents", array_of(list.incidents, list.job ? report_json : incident_json)},
+                       {"damaged", list.damaged}});
 }
 
 }  // namespace cleanstep::tool

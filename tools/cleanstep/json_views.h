@@ -7,6 +7,6 @@
 namespace cleanstep::tool {
 
 Result<> print_status_json(const Snapshot& snapshot);
-Result<> print_incidents_json(const History& history);
+Result<> print_incidents_json(const IncidentList& list);
 
 }  // namespace cleanstep::tool

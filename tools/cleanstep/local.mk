@@ -2,6 +2,8 @@ bin_PROGRAMS = cleanstep
 cleanstep_SOURCES = \
 	tools/cleanstep/advice.cpp \
 	tools/cleanstep/advice.h \
+	tools/cleanstep/blocked.cpp \
+	tools/cleanstep/blocked.h \
 	tools/cleanstep/bounded.cpp \
 	tools/cleanstep/bounded.h \
 	tools/cleanstep/check.cpp \
@@ -14,8 +16,13 @@ cleanstep_SOURCES = \
 	tools/cleanstep/footprint.h \
 	tools/cleanstep/hardware.cpp \
 	tools/cleanstep/hardware.h \
+	tools/cleanstep/history.cpp \
+	tools/cleanstep/history.h \
+	tools/cleanstep/history_views.cpp \
 	tools/cleanstep/incidents.cpp \
 	tools/cleanstep/incidents.h \
+	tools/cleanstep/job_id.cpp \
+	tools/cleanstep/job_id.h \
 	tools/cleanstep/json_views.cpp \
 	tools/cleanstep/json_views.h \
 	tools/cleanstep/main.cpp \
@@ -23,6 +30,9 @@ cleanstep_SOURCES = \
 	tools/cleanstep/metrics.h \
 	tools/cleanstep/node.cpp \
 	tools/cleanstep/node.h \
+	tools/cleanstep/node_groups.cpp \
+	tools/cleanstep/nodes.cpp \
+	tools/cleanstep/nodes.h \
 	tools/cleanstep/print_json.cpp \
 	tools/cleanstep/print_json.h \
 	tools/cleanstep/report.cpp \

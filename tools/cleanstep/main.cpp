@@ -1,6 +1,8 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
+#include "common/sys/spelling.h"
 #include "config.h"
 #include "tools/cleanstep/subcommand.h"
 
@@ -24,7 +26,18 @@ public:
 
         CLI::App& incidents = add_for_node("incidents", "List incidents, or report one job's", run_incidents);
         offer_json(incidents);
-        incidents.add_option("JOB", options_.job, "Job id");
+        offer_job(incidents);
+
+        CLI::App& history =
+            add_for_node("history", "Show what was done to jobs, and what they left", run_history);
+        offer_json(history);
+        offer_job(history);
+        history.add_option("-u,--user", options_.user, "Only this user's jobs")->type_name("NAME");
+        history.add_option("-S,--since", options_.since, "Only from then on: 2027-01-31, today, 7d")
+            ->type_name("TIME");
+        history.add_flag("--summary", options_.summary, "Print only the summary by user");
+
+        offer_json(add("nodes", "Group the cluster's drained and completing nodes by cause", run_nodes));
 
         CLI::App& sweep = add_for_node("sweep", "Clean up after stuck or abandoned steps", run_sweep);
         offer_json(sweep);
@@ -36,8 +49,16 @@ public:
     }
 
     int run(int argc, char** argv) {
+        std::vector<std::string> words(argv + 1, argv + argc);
+        if (!words.empty() && words.front() == "help") {
+            words.erase(words.begin());
+            words.emplace_back("--help");
+        }
+        if (!words.empty() && !words.front().starts_with('-') && !is_subcommand(words.front()))
+            return could_not_run;
         try {
-            app_.parse(argc, argv);
+            // CLI11 takes them from the back.
+            app_.parse(std::vector(words.rbegin(), words.rend()));
         } catch (const CLI::ParseError& error) {
             return app_.exit(error) == 0 ? 0 : could_not_run;
         }
@@ -47,6 +68,18 @@ public:
     }
 
 private:
+    bool is_subcommand(const std::string& word) {
+        std::vector<std::string_view> names;
+        for (const CLI::App* const command : app_.get_subcommands(nullptr))
+            names.emplace_back(command->get_name());
+        if (std::ranges::count(names, word) != 0) return true;
+        const std::string words =
+            sys::format("\"{}\" is not a subcommand; the nearest is {}. cleanstep --help lists them.",
+                        sys::printable(word), sys::nearest_word(word, names));
+        std::fprintf(stderr, "cleanstep: %s\n", words.c_str());
+        return false;
+    }
+
     CLI::App& add(const std::string& name, const std::string& summary, Run* action) {
         CLI::App& command = *app_.add_subcommand(name, summary);
         command.callback([this, action] { chosen_ = action; });
@@ -61,6 +94,10 @@ private:
         command.add_option("--state-dir", options_.state_directory, "The node's state folder")
             ->type_name("DIR");
         return command;
+    }
+
+    void offer_job(CLI::App& command) {
+        command.add_option("JOB", options_.job, "As in 812, 5_1, 7+1 or 1.batch");
     }
 
     void offer_json(CLI::App& command) { command.add_flag("--json", options_.json, "Print JSON"); }

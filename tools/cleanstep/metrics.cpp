@@ -47,13 +47,38 @@ private:
     std::string text_;
 };
 
-std::string cause_labels(const state::Incident& incident) {
-    const auto processes = diagnose::parse_diagnoses(incident.diagnosis);
-    const bool is_known = processes && !processes->empty() && !processes->front().threads.empty();
-    const diagnose::Thread thread = is_known ? processes->front().threads.front() : diagnose::Thread{};
+std::string cause_labels(const diagnose::Thread& thread) {
     return sys::format("{},{},{}", label("cause", name_of(thread.cause)),
                        label("subsystem", thread.subsystem),
                        label("mount", thread.mount ? thread.mount->point : ""));
+}
+
+std::string cause_labels(const state::Incident& incident) {
+    const auto processes = diagnose::parse_diagnoses(incident.diagnosis);
+    const bool is_known = processes && !processes->empty() && !processes->front().threads.empty();
+    return cause_labels(is_known ? processes->front().threads.front() : diagnose::Thread{});
+}
+
+void add_blocked(const std::vector<BlockedStep>& blocked, Exposition& out) {
+    std::map<std::string, size_t> by_cause;
+    for (const BlockedStep& step : blocked) ++by_cause[cause_labels(step.process.threads.front())];
+    out.metric("blocked", "Running steps that are blocked on a mount or device now, by cause.");
+    for (const auto& [labels, count] : by_cause) out.sample(count, labels);
+}
+
+void add_deeds(const state::DeedTotals& deeds, Exposition& out) {
+    using enum state::Deed;
+    const auto of = [&](state::Deed deed) { return deeds.at(static_cast<size_t>(deed)); };
+    out.metric("history_entries_total", "Entries added to the history, by kind.");
+    for (size_t deed = 0; deed < deeds.size(); ++deed)
+        out.sample(deeds.at(deed).entries, label("kind", state::deed_names.at(deed)));
+    out.metric("leftovers_killed_total", "Processes that steps left behind.").sample(of(leftovers).count);
+    out.metric("containers_killed_total", "Docker containers that jobs left running.")
+        .sample(of(containers).count);
+    out.metric("freed_bytes_total", "Memory that both held.")
+        .sample((of(leftovers).kib + of(containers).kib) << 10);
+    out.metric("shared_memory_left_bytes_total", "Shared memory that jobs left behind.")
+        .sample(of(shared_memory).kib << 10);
 }
 
 void add_steps(const Snapshot& snapshot, Exposition& out) {
@@ -134,6 +159,10 @@ std::string to_metrics(const Snapshot& snapshot) {
     out.metric("warden_up", "Whether the warden is running in slurmd.");
     if (snapshot.warden != WardenState::unused) out.sample(snapshot.warden == WardenState::running);
     add_steps(snapshot, out);
+    add_blocked(snapshot.blocked, out);
+    out.metric("stays_drained", "Whether the node is still drained for an incident that is over.")
+        .sample(stays_drained(snapshot));
+    add_deeds(snapshot.deeds, out);
     add_slow(snapshot.slow, out);
     add_scripts(snapshot.held_scripts, out);
     out.metric("damaged_files", "Damaged records in the state folder.").sample(snapshot.damaged.size());

@@ -82,7 +82,9 @@ Result<Node> open_node(const Options& options) {
     auto state = state::Directory::open(path);
     if (state) return Node{name, std::move(*state), has_our_tracker};
     if (state.error().code == EACCES) {
-        return fail(EACCES, "only root can read {}: run this as root, as with sudo", sys::printable(path));
+        return fail(EACCES,
+                    "only root can read {}: run this as root, or see what `cleanstep nodes` shows to anyone",
+                    sys::printable(path));
     }
     if (state.error().code == ENOENT) {
         return fail(ENOENT,

@@ -7,8 +7,12 @@
 #include <array>
 
 #include "common/recover/machine.h"
+#include "common/recover/standing.h"
+#include "common/state/kept_out.h"
 #include "common/state/lease_file.h"
 #include "common/state/upkeep.h"
+#include "common/sys/disposable.h"
+#include "common/sys/file.h"
 
 namespace cleanstep::tool {
 namespace {
@@ -67,6 +71,29 @@ Result<> add_steps(const state::Directory& directory, Snapshot& snapshot) {
     return {};
 }
 
+// A controller that does not answer changes nothing.
+std::string find_why_kept_out(const Node& node) {
+    const auto why = state::read_kept_out(node.state);
+    if (!why) return "";
+    const auto ask = [&](int output) {
+        const auto view = slurm::make_controller(node.state.path(), "", node.name)->look();
+        const bool is_ours = view && view->drained && recover::looks_like_ours(view->reason);
+        if (view && !is_ours) std::ignore = sys::write_all(output, "resumed");
+    };
+    const auto answer = sys::run_disposable(ask, sys::from_now(std::chrono::seconds(2)));
+    if (!answer || answer->text.empty()) return *why;
+    std::ignore = state::remove_kept_out(node.state);
+    return "";
+}
+
+std::vector<BlockedStep> find_blocked_among(const std::vector<Step>& steps) {
+    std::vector<state::Lease> running;
+    for (const Step& step : steps) {
+        if (step.state == StepState::running) running.push_back(step.lease);
+    }
+    return find_blocked(running);
+}
+
 bool is_full(const state::Directory& directory) {
     struct statvfs space {};
     if (fstatvfs(directory.fd(), &space) != 0) return false;
@@ -102,6 +129,11 @@ Result<Snapshot> take_snapshot(const Node& node) {
         }
     }
     TRY(add_steps(node.state, snapshot));
+    snapshot.blocked = find_blocked_among(snapshot.steps);
+    // A later incident has the node in its care again.
+    if (std::ranges::none_of(snapshot.open_incidents, &state::Incident::drained))
+        snapshot.kept_out = find_why_kept_out(node);
+    snapshot.deeds = state::read_deed_totals(node.state);
     snapshot.held_scripts = TRY(state::read_held_scripts(node.state));
     snapshot.script_runs = TRY(state::read_script_runs(node.state));
     snapshot.settings = state::load_settings();
@@ -116,6 +148,12 @@ Result<Snapshot> take_snapshot(const Node& node) {
     }
     snapshot.spool_is_full = is_full(node.state);
     return snapshot;
+}
+
+bool stays_drained(const Snapshot& snapshot) {
+    const auto& open = snapshot.open_incidents;
+    return !snapshot.kept_out.empty() ||
+           (std::ranges::any_of(open, &state::Incident::drained) && std::ranges::none_of(open, is_stuck));
 }
 
 bool is_stuck(const state::Incident& incident) {

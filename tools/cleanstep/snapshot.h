@@ -2,9 +2,11 @@
 
 #include "common/state/counters.h"
 #include "common/state/held_script.h"
+#include "common/state/history.h"
 #include "common/state/incident.h"
 #include "common/state/script_log.h"
 #include "common/state/settings.h"
+#include "tools/cleanstep/blocked.h"
 #include "tools/cleanstep/node.h"
 
 namespace cleanstep::tool {
@@ -29,6 +31,9 @@ struct Snapshot {
     std::vector<Step> steps;  // by job, then by age
     std::vector<state::Incident> open_incidents;
     std::vector<state::Incident> slow;
+    std::vector<BlockedStep> blocked;
+    std::string kept_out;  // why the node waits for an admin, if it does; printable
+    state::DeedTotals deeds;
     std::vector<state::HeldScript> held_scripts;
     std::vector<state::ScriptRun> script_runs;  // oldest first
     state::Settings settings;
@@ -38,6 +43,9 @@ struct Snapshot {
 };
 
 Result<Snapshot> take_snapshot(const Node& node);
+
+// Whether the node is out of service for an incident of ours that is over.
+bool stays_drained(const Snapshot& snapshot);
 
 // Whether the incident's step or script still keeps its job from ending.
 bool is_stuck(const state::Incident& incident);

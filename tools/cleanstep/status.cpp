@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "common/diagnose/summary.h"
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/incidents.h"
 #include "tools/cleanstep/json_views.h"
@@ -34,7 +35,7 @@ void add_steps(const std::vector<Step>& steps, Page& page) {
     std::vector<Row> rows;
     rows.reserve(steps.size());
     for (const auto& [lease, state] : steps) {
-        rows.push_back({printable(lease.id()),
+        rows.push_back({printable(lease.shown_id()),
                         names.at(lease.user),
                         age_in_words(lease.created),
                         std::to_string(lease.manager),
@@ -69,8 +70,7 @@ void add_slow(const std::vector<state::Incident>& slow, Page& page) {
     std::vector<Row> rows;
     rows.reserve(slow.size());
     for (const state::Incident& incident : slow) {
-        rows.push_back({std::to_string(incident.lease.job),
-                        age_in_words(incident.timeline.front().time_ms / 1000),
+        rows.push_back({incident.shown_job(), age_in_words(incident.timeline.front().time_ms / 1000),
                         std::to_string(awaited_process(incident)),
                         sys::format("{}: {}", incident.subject(), incident.summary)});
     }
@@ -108,7 +108,8 @@ Verdict judge(const Snapshot& snapshot) {
     for (const state::Incident& incident : snapshot.open_incidents) {
         if (is_stuck(incident)) {
             verdict.problems.push_back(sys::format("{} is stuck: {} (see cleanstep incidents {})",
-                                                   incident.subject(), incident.summary, incident.lease.job));
+                                                   incident.subject(), incident.summary,
+                                                   incident.shown_job()));
         } else if (incident.cleared_ms && incident.drained) {
             verdict.warnings.push_back(sys::format("{} is {}, and the node has yet to return to service",
                                                    incident.subject(),
@@ -118,7 +119,14 @@ Verdict judge(const Snapshot& snapshot) {
     // No problem, since a health check would drain the node for it.
     for (const state::Incident& incident : snapshot.slow)
         verdict.warnings.push_back(
-            sys::format("{} is slow (see cleanstep incidents {})", incident.subject(), incident.lease.job));
+            sys::format("{} is slow (see cleanstep incidents {})", incident.subject(), incident.shown_job()));
+    for (const auto& [lease, process] : snapshot.blocked) {
+        verdict.warnings.push_back(sys::format("step {} is running, but {} (pid {})",
+                                               printable(lease.shown_id()),
+                                               diagnose::summarize({&process, 1}), process.pid));
+    }
+    if (!snapshot.kept_out.empty())
+        verdict.warnings.push_back("the node stays drained until an admin resumes it: " + snapshot.kept_out);
     if (snapshot.warden == WardenState::missing) {
         verdict.problems.emplace_back(
             "the warden is not running, so a stuck step would go unnoticed: is slurmd up?");
@@ -126,11 +134,11 @@ Verdict judge(const Snapshot& snapshot) {
     for (const Step& step : snapshot.steps) {
         if (step.state == StepState::stopped)
             verdict.warnings.push_back(
-                sys::format("the slurmstepd of step {} is stopped", printable(step.lease.id())));
+                sys::format("the slurmstepd of step {} is stopped", printable(step.lease.shown_id())));
         if (step.state != StepState::abandoned) continue;
         verdict.warnings.push_back(
             sys::format("step {} has lost its slurmstepd, and is cleaned up once its job has ended",
-                        printable(step.lease.id())));
+                        printable(step.lease.shown_id())));
     }
     if (snapshot.spool_is_full) {
         verdict.warnings.push_back(printable(snapshot.directory) +
@@ -145,9 +153,11 @@ void lay_out_status(const Snapshot& snapshot, Page& page) {
     const Verdict verdict = judge(snapshot);
     const bool is_waiting =
         !snapshot.slow.empty() || std::ranges::count(snapshot.steps, StepState::stopped, &Step::state) != 0;
-    const Cell health = !verdict.problems.empty() ? Cell("needs attention", Style::bad)
-                        : is_waiting              ? Cell("a job is waiting", Style::warning)
-                                                  : Cell("healthy", Style::good);
+    const Cell health = !verdict.problems.empty()   ? Cell("needs attention", Style::bad)
+                        : stays_drained(snapshot)   ? Cell("stays drained", Style::warning)
+                        : !snapshot.blocked.empty() ? Cell("a job is blocked", Style::warning)
+                        : is_waiting                ? Cell("a job is waiting", Style::warning)
+                                                    : Cell("healthy", Style::good);
     std::vector<Row> rows{
         {"Node", printable(snapshot.node)}, {"Health", health}, {"Warden", describe(snapshot.warden)}};
     for (const std::string& problem : verdict.problems) rows.push_back({{"Problem", Style::bad}, problem});

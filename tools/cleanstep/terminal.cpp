@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "common/sys/file.h"
 
@@ -105,7 +106,9 @@ void Page::append(std::string_view text, Style style) {
                                                     "\033[33m", "\033[1;31m", "\033[2m"};
     const bool styled = terminal_.colour && style != Style::plain;
     if (styled) text_ += codes.at(static_cast<size_t>(style));
-    for (const char c : text) text_ += c >= ' ' && c <= '~' ? c : '?';
+    const size_t start = text_.size();
+    text_ += text;
+    for (char& c : std::span(text_).subspan(start)) c = c >= ' ' && c <= '~' ? c : '?';
     if (styled) text_ += "\033[0m";
 }
 
