@@ -92,16 +92,16 @@ Result<std::vector<pid_t>> list_orphans(pid_t reaper) {
 }
 
 Result<std::vector<sys::Sighted>> find_escaped(const Lineage& lineage, int signal) {
-    constexpr int most_passes = 1000;
     if (lineage.reaper == 0 || lineage.user == 0) return std::vector<sys::Sighted>{};
     std::vector<pid_t> orphans = TRY(list_orphans(lineage.reaper));
     // A process that exits during a pass hands its children to the reaper, behind the pass's back.
-    for (int pass = 0; pass < most_passes; ++pass) {
+    for (const sys::Deadline deadline = sys::from_now(std::chrono::seconds(1));;) {
         std::vector<sys::Sighted> escaped = TRY(Descent(lineage, signal).run(orphans));
         const std::vector<pid_t> before = std::exchange(orphans, TRY(list_orphans(lineage.reaper)));
         if (!escaped.empty() || orphans == before) return escaped;
+        if (sys::has_passed(deadline))
+            return fail(EAGAIN, "the orphans below process {} keep changing", lineage.reaper);
     }
-    return fail(EAGAIN, "the orphans below process {} keep changing", lineage.reaper);
 }
 
 }  // namespace

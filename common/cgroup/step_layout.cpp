@@ -109,7 +109,11 @@ Location manager_home_of(const Location& step) {
 Location in_hierarchy_of(std::string_view controller, const Location& step) {
     const std::string& freezer = step.hierarchy.mount;
     const std::string mount = sys::format("{}/{}", freezer.substr(0, freezer.rfind('/')), controller);
-    return {{Version::v1, mount}, mount + step.directory.substr(freezer.size()), step.membership};
+    Location twin = step;
+    twin.directory.replace(0, freezer.size(), mount);
+    twin.hierarchy.mount = mount;
+    twin.inode = 0;
+    return twin;
 }
 
 Result<> remove_step(const Location& step, uid_t job_user, sys::Deadline deadline) {

@@ -17,7 +17,9 @@ Result<> await_end_of_containers(uint32_t job) {
     const std::chrono::seconds patience = std::chrono::seconds(cs_unkillable_timeout()) + time_to_drain;
     for (sys::Backoff backoff(sys::from_now(patience));;) {
         bool must_wait = false;
-        for (const state::ContainerRecord& record : TRY(list_container_records(*directory))) {
+        // A spool that cannot be read must not fail the epilog of every job.
+        for (const state::ContainerRecord& record :
+             list_container_records(*directory).value_or(std::vector<state::ContainerRecord>{})) {
             if (record.job != job || record.stage == Stage::stuck) continue;
             must_wait = true;
             // A failure shows in the end, as the wait runs out.

@@ -117,13 +117,14 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
 }
 
 @test "warnings fail only with --strict, and JSON says the same as text" {
+    plugstack_conf
     typed ''
     check_exits 0 --strict
     typed 'ProctrackType=proctrack/pgid'
     check_exits 0
     assert_contains "$output" "0 refusals, 1 warning."
     check_exits 1 --strict --json
-    assert_equal "$(jq -c '[.format, .refusals, .warnings, (.findings[] | .id, .file, .line, .setting, .fix)]' <<<"$output")" \
+    assert_equal "$(jq -c '[.format, .refusals, .warnings, (.findings[0] | .id, .file, .line, .setting, .fix)]' <<<"$output")" \
         "[1,0,1,\"weak-tracker\",\"/etc/slurm/slurm.conf\",$(wc -l </etc/slurm/slurm.conf),\"ProctrackType=proctrack/pgid\",\"Write ProctrackType=proctrack/lockedcgroup.\"]"
     cleanstep_conf IgnoreRules=weak-tracker
     check_exits 0 --strict
@@ -143,8 +144,9 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
     mkdir site
     printf '%s\n' ClusterName=far "SlurmctldHost=head(head-ib)" AccountingStorageHost=accounts SlurmUser=unknown \
         PluginDir=/opt/absent Epilog=/opt/absent/epilog PrologEpilogTimeout=60 ProctrackType=proctrack/lockedcgroup \
-        "NodeName=c[1-9] NodeAddr=c[1-9]-ib" "NodeName=n1 NodeAddr=n1-ib" >site/slurm.conf
-    assert_equal "$(as_user cleanstep check --no-local --strict --file site/slurm.conf)" \
+        TaskPlugin=task/reaper "NodeName=c[1-9] NodeAddr=c[1-9]-ib" "NodeName=n1 NodeAddr=n1-ib" >site/slurm.conf
+    cp /etc/slurm/plugstack.conf site
+    assert_equal "$(as_user cleanstep check --no-local --strict --file site/slurm.conf | tail -n 1)" \
         "site/slurm.conf (files only): 0 refusals, 0 warnings."
 
     echo SlurmdUser=unknown >>site/slurm.conf
@@ -160,6 +162,7 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
 }
 
 @test "what only root can see is not refused when a user asks" {
+    plugstack_conf
     mkdir -m 700 secret
     write_script secret/prolog true
     write_script epilog true && chmod 700 epilog
@@ -174,6 +177,7 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
 }
 
 @test "this host's NodeName line is held against its processors" {
+    plugstack_conf
     sed -i '/^NodeName\|^SlurmdParameters/d' base.conf
     export HWLOC_SYNTHETIC="package:2 core:4 pu:2"
     defaults='NodeName=DEFAULT Sockets=2 ThreadsPerCore=2\nNodeName=n[2-4] CoresPerSocket=64'

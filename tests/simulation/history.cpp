@@ -217,6 +217,7 @@ private:
         Step& step = node_.steps.emplace_back();
         const auto job = static_cast<uint32_t>(node_.steps.size());
         step.lease = {.job = job,
+                      .job_name = "",
                       .step = "batch",
                       .manager = static_cast<pid_t>(100 * job),
                       .manager_start_ticks = job,

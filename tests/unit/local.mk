@@ -2,6 +2,9 @@ test_cppflags = $(AM_CPPFLAGS) $(GTEST_CFLAGS) $(test_places)
 test_places = -DSOURCE_DIR='"$(abs_top_srcdir)"' -DBUILD_DIR='"$(abs_top_builddir)"'
 tidy_cppflags += $(test_places)
 
+# These tests take longer to optimise than to run.
+tests/unit/%.o tests/mock_slurmd/%.o tests/testbed/%.o tests/fuzz/libfuzztargets_%.o: CXXFLAGS += -O0
+
 # For tests on real processes and cgroups. It brings the main function, which enters the sandbox.
 check_LIBRARIES = tests/libtestbed.a
 tests_libtestbed_a_CPPFLAGS = $(test_cppflags)

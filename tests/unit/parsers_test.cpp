@@ -103,6 +103,7 @@ TEST(LeaseText, FormatOneIsReadAndWritten) {
     const state::Lease lease{
         .format = 1,
         .job = 812,
+        .job_name = "",
         .step = "batch",
         .user = 61001,
         .manager = 4242,

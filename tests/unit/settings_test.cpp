@@ -30,7 +30,7 @@ Lines problems_of(const Settings& settings) {
 }
 
 Lines defaults() {
-    return {"300", "10", "yes", "3", "", "", "0"};
+    return {"300", "10", "yes", "3", "", "", "0", "yes", "no"};
 }
 
 TEST(Settings, ReadAsPeopleTypeThem) {
@@ -45,7 +45,8 @@ TEST(Settings, ReadAsPeopleTypeThem) {
          }) {
         const Settings settings = parse_settings(text, "f");
         EXPECT_EQ(problems_of(settings), Lines{}) << text;
-        EXPECT_EQ(values_of(settings), (Lines{"60", "0", "no", "1", "/a b", "x,y", "0"})) << text;
+        EXPECT_EQ(values_of(settings), (Lines{"60", "0", "no", "1", "/a b", "x,y", "0", "yes", "no"}))
+            << text;
     }
 }
 
@@ -71,7 +72,7 @@ TEST(Settings, ReportEveryProblemAndKeepTheGoodLines) {
             R"(f:6: expected Key=Value, not "DaemonGrace 5")",
             R"(f:8: DaemonGrace has another value on line 7; keep one)",
         }));
-    EXPECT_EQ(values_of(settings), (Lines{"300", "7", "yes", "3", "", "", "0"}));
+    EXPECT_EQ(values_of(settings), (Lines{"300", "7", "yes", "3", "", "", "0", "yes", "no"}));
 }
 
 class InFolder : public testing::Test {
