@@ -12,9 +12,9 @@ AM_CFLAGS = -std=gnu11 $(warnings) $(code_generation) -isystem $(SLURM_SOURCE)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
 
-# Every slurmstepd loads the plugins, and loading a shared libstdc++ would cost more than they do.
+# Every slurmstepd loads the plugins, and a shared libstdc++ or a further segment would cost as much as they do.
 # They are never unloaded, because threads and fork handlers outlive fini().
-plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -Wl,-z,nodelete,-z,relro,-z,now
+plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -Wl,-z,nodelete,-z,relro,-z,now,-z,noseparate-code
 common_libs = libcommon.a $(LIBCGROUP_LIBS)
 
 noinst_LIBRARIES = libcommon.a

@@ -14,7 +14,7 @@ enum class Version { v1 = 1, v2 = 2 };
 
 // The hierarchy that tracks processes: the freezer's on v1, the only one on v2.
 struct Hierarchy {
-    Version version;
+    Version version = Version::v2;
     std::string mount;
 
     bool operator==(const Hierarchy&) const = default;

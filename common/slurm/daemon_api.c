@@ -25,6 +25,10 @@ bool cs_scripts_run_in_job(void) {
 #endif
 }
 
+bool cs_leaks_descriptors(void) {
+    return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0);
+}
+
 bool cs_reconfigures_in_place(void) {
     return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0);
 }

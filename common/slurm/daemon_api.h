@@ -13,6 +13,9 @@ bool cs_slurmd_will_daemonize(void);
 // PrologFlags=RunInJob: the extern step runs the prolog and the epilog.
 bool cs_scripts_run_in_job(void);
 
+// Whether slurmstepd inherits slurmd's descriptors from 256 upwards.
+bool cs_leaks_descriptors(void);
+
 // Otherwise slurmd executes itself anew.
 bool cs_reconfigures_in_place(void);
 

@@ -31,16 +31,17 @@ struct [[nodiscard]] Result : tl::expected<Value, Error> {
 
 using Failure = tl::unexpected<Error>;
 
+// Cold, so that the code of a healthy step lies on few pages.
 template <typename... Args>
-Failure fail(int code, fmt::format_string<Args...> pattern, Args&&... args) {
+[[gnu::cold]] Failure fail(int code, fmt::format_string<Args...> pattern, Args&&... args) {
     return Failure(Error{code, sys::format_erased(pattern, fmt::make_format_args(args...))});
 }
 
-Failure fail_with_cause(int code, std::string context);
+[[gnu::cold]] Failure fail_with_cause(int code, std::string context);
 
 // Reports the system call that just failed: "<context>: <strerror(errno)>".
 template <typename... Args>
-Failure fail_errno(fmt::format_string<Args...> context, Args&&... args) {
+[[gnu::cold]] Failure fail_errno(fmt::format_string<Args...> context, Args&&... args) {
     const int code = errno;
     return fail_with_cause(code, sys::format_erased(context, fmt::make_format_args(args...)));
 }
@@ -48,6 +49,8 @@ Failure fail_errno(fmt::format_string<Args...> context, Args&&... args) {
 inline Result<> unless_gone(Result<> result) {
     return !result && result.error().is_gone() ? Result<>{} : std::move(result);
 }
+
+[[gnu::cold]] Failure take_error(Error& error) noexcept;
 
 // Lets cleanup carry on after a failure and report the first one.
 inline void keep_first_failure(Result<>& outcome, Result<> next) {
@@ -66,10 +69,10 @@ Value take_value(Result<Value>&& result) {
 #define CLEANSTEP_NAME(number) CLEANSTEP_PASTE(tried_, number)
 #define CLEANSTEP_PASTE(left, right) left##right
 // NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared here
-#define CLEANSTEP_TRY_AS(name, ...)                                      \
-    __extension__({                                                      \
-        auto name = (__VA_ARGS__);                                       \
-        if (!name) return ::cleanstep::Failure(std::move(name.error())); \
-        ::cleanstep::take_value(std::move(name));                        \
+#define CLEANSTEP_TRY_AS(name, ...)                              \
+    __extension__({                                              \
+        auto name = (__VA_ARGS__);                               \
+        if (!name) return ::cleanstep::take_error(name.error()); \
+        ::cleanstep::take_value(std::move(name));                \
     })
 // NOLINTEND(bugprone-macro-parentheses)

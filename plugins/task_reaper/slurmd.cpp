@@ -1,13 +1,11 @@
 #include "plugins/task_reaper/slurmd.h"
 
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 
 #include "common/cgroup/tree.h"
+#include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
 #include "common/slurm/prep_api.h"
 #include "common/slurm/reaper.h"
@@ -16,6 +14,7 @@
 #include "common/state/settings.h"
 #include "common/sys/detachment.h"
 #include "common/sys/kernel.h"
+#include "plugins/task_reaper/split.h"
 
 namespace cleanstep::reaper {
 namespace {
@@ -24,32 +23,12 @@ namespace {
 std::atomic<bool> is_serving;
 sys::Detachment launch;
 
-// Up to 25.05 slurmd passes those from 256 upwards on to the job, the pipes of other jobs' prologs among
-// them.
+// Among those that slurmd would pass on to the job are the pipes of other jobs' prologs.
 void stop_descriptor_leak() {
     constexpr int first_leaked = 256;
     sys::for_each_descriptor([](int fd) {
         if (fd >= first_leaked) fcntl(fd, F_SETFD, FD_CLOEXEC);
     });
-}
-
-// Splits the process that is about to become slurmstepd. The child returns to Slurm, and the parent becomes
-// the reaper. Having Slurm execute the reaper instead would lose the job whenever that fails.
-void put_reaper_above() {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    // slurmstepd knows its reaper by name, and may look before that has been executed.
-    prctl(PR_SET_NAME, slurm::reaper_name);
-    // fork() would wait for the lock that it holds around this handler.
-    if (syscall(SYS_clone, SIGCHLD, nullptr, nullptr, nullptr, nullptr) <= 0) {
-        prctl(PR_SET_CHILD_SUBREAPER, 0);
-        return;
-    }
-    sys::close_from(STDIN_FILENO);
-    const char* const no_variable = nullptr;
-    if (chdir("/") == 0) {
-        execle(slurm::reaper_path, slurm::reaper_name, slurm::reaper_step_mode, nullptr, &no_variable);
-    }
-    _exit(EXIT_FAILURE);
 }
 
 void before_fork() {
@@ -59,7 +38,7 @@ void before_fork() {
 void in_child() {
     if (!is_serving || !launch.completes_with_this_fork()) return;
     put_reaper_above();
-    stop_descriptor_leak();
+    if (cs_leaks_descriptors()) stop_descriptor_leak();
 }
 
 Result<> watch_launches() {

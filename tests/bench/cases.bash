@@ -46,11 +46,31 @@ bench_clean() {
         sample "No leftover" ms "${times% *}"
         times=$(time_step sh -c 'sleep 0.05; exec litter processes 0')
         sample "No leftover, after the same 50 ms pause" ms "${times% *}"
-        times=$(time_step true)
-        sample "A whole srun true" ms "${times#* }"
-        sleep 0.1
-        times=$(time_step true)
-        sample "A whole srun true, on an idle node" ms "${times#* }"
+    done
+}
+
+# Both sides at once, on two nodes and in turn: the machine's speed drifts by more than they differ.
+bench_launch() {
+    [[ $SIDE == ours ]] || return 0
+    slurm_conf DebugFlags=NO_CONF_HASH
+    cluster_start stock --nodes 2 --no-slurmd
+    local side times pause
+    local -A nodes=([stock]=n1 [ours]=n2) jobs=()
+    for side in stock ours; do
+        use_plugins "$side"
+        cp -a /etc/slurm "$CLUSTER/$side"
+        SLURM_CONF=$CLUSTER/$side/slurm.conf slurmd_start "${nodes[$side]}"
+        jobs[$side]=$(submit --nodelist="${nodes[$side]}" --wrap 'sleep 3000')
+        wait_until job_is "${jobs[$side]}" RUNNING
+    done
+    for pause in 0.005 0.1; do
+        for _ in $(seq 50); do
+            for side in $(shuf --echo stock ours); do
+                sleep "$pause"
+                times=$(JOB=${jobs[$side]} SLURM_CONF=$CLUSTER/$side/slurm.conf time_step true)
+                sample "A whole srun true, $pause s after the last" ms "${times#* }" "$side"
+            done
+        done
     done
 }
 
