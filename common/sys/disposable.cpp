@@ -14,6 +14,8 @@ namespace cleanstep::sys {
 namespace {
 
 constexpr int output_fd = 3;
+// Well above a whole history as JSON.
+constexpr size_t largest_output = size_t{512} << 20;
 
 void keep_only(int output) {
     dup2(output, output_fd);
@@ -43,13 +45,13 @@ void die_after(Deadline deadline) {
 
 Result<DisposableOutput> collect(int input, Deadline deadline) {
     std::string text;
-    std::array<char, 8192> chunk;
+    std::array<char, 65536> chunk;
     while (TRY(poll_until(input, POLLIN, deadline))) {
         const ssize_t count = TEMP_FAILURE_RETRY(read(input, chunk.data(), chunk.size()));
         if (count < 0) return fail_errno("cannot read from a helper process");
         if (count == 0) return DisposableOutput{std::move(text), false};
         text.append(chunk.data(), static_cast<size_t>(count));
-        if (text.size() > default_read_limit) return fail(EFBIG, "a helper process wrote too much");
+        if (text.size() > largest_output) return fail(EFBIG, "a helper process wrote too much");
     }
     return DisposableOutput{std::move(text), true};
 }

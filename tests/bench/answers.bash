@@ -53,7 +53,7 @@ bench_docker() {
     tar -c -C "$DOCKER_DATA/image" . | docker import - large >/dev/null
     docker save large >"$WORK/large.tar"
     local times
-    for _ in 1 2 3; do
+    for _ in 1 2 3 4; do
         docker rmi large >/dev/null
         times=$(time_step docker load --quiet --input "$WORK/large.tar")
         sample "docker load of 1 GiB" ms "${times#* }"

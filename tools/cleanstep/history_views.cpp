@@ -24,23 +24,42 @@ std::string shown_job(const state::HistoryEntry& entry) {
     return entry.job_name.empty() ? std::to_string(entry.job) : std::string(entry.job_name);
 }
 
-void add_entries(const History& history, const UserNames& names, Page& page) {
+std::string shown_step(const state::HistoryEntry& entry) {
+    return shown_job(entry).append(entry.step.empty() ? "" : ".").append(entry.step);
+}
+
+// A few at a time, which needs no fresh memory.
+Result<> print_entries(const History& history, const UserNames& names, Terminal terminal) {
     constexpr int64_t minute_ms = 60'000;
-    std::vector<Row> rows;
-    rows.reserve(history.entries.size() + 1);
+    constexpr size_t rows_at_once = 500;
+    const Row titles{{"WHEN", Style::faint},
+                     {"JOB", Style::faint},
+                     {"USER", Style::faint},
+                     {"WHAT HAPPENED", Style::faint}};
+    std::vector<size_t> widths{0, titles[1].text.size(), titles[2].text.size()};
+    for (const state::HistoryEntry& entry : history.entries)
+        widths[1] = std::max(widths[1], shown_step(entry).size());
+    for (const auto& user : names) widths[2] = std::max(widths[2], user.second.size());
+
+    std::vector<Row> rows{titles};
     int64_t minute = -1;
     std::string time;
     for (const state::HistoryEntry& entry : history.entries) {
         if (std::exchange(minute, entry.time_ms / minute_ms) != entry.time_ms / minute_ms)
             time = local_time(entry.time_ms, "%F %R");
         Row& row = rows.emplace_back();
-        row.reserve(4);
+        row.reserve(titles.size());
         row.emplace_back(time);
-        row.emplace_back(shown_job(entry).append(entry.step.empty() ? "" : ".").append(entry.step));
+        row.emplace_back(shown_step(entry));
         row.emplace_back(entry.user ? names.at(*entry.user) : "?");
         row.emplace_back(std::string(entry.text));
+        if (rows.size() < rows_at_once && &entry != &history.entries.back()) continue;
+        Page page(terminal);
+        page.table(rows, 0, widths);
+        TRY(page.print());
+        rows.clear();
     }
-    page.table({"WHEN", "JOB", "USER", "WHAT HAPPENED"}, std::move(rows));
+    return sys::write_all(STDOUT_FILENO, "\n");
 }
 
 Row summary_row(std::string name, const HistoryTotals& totals) {
@@ -123,7 +142,7 @@ Result<> print_history(const History& history, bool only_summary, Terminal termi
         page.paragraph(sys::format("Nothing of the kind is on record on {}.", sys::printable(history.node)));
     } else {
         const UserNames names = name_users_of(history);
-        if (!only_summary) add_entries(history, names, page);
+        if (!only_summary) TRY(print_entries(history, names, terminal));
         add_summary(history, names, page);
     }
     if (history.damaged != 0)

@@ -22,8 +22,7 @@ std::string_view environment(const char* name) {
 }
 
 // Of every column but each row's last.
-std::vector<size_t> column_widths(const std::vector<Row>& rows) {
-    std::vector<size_t> widths;
+std::vector<size_t> column_widths(const std::vector<Row>& rows, std::vector<size_t> widths) {
     for (const Row& row : rows) {
         for (size_t column = 0; column + 1 < row.size(); ++column) {
             if (column == widths.size()) widths.push_back(0);
@@ -59,9 +58,9 @@ void Page::table(const std::vector<std::string>& titles, std::vector<Row> rows, 
     table(rows, indent);
 }
 
-void Page::table(const std::vector<Row>& rows, size_t indent) {
+void Page::table(const std::vector<Row>& rows, size_t indent, std::vector<size_t> least_widths) {
     const size_t limit = terminal_.width.value_or(SIZE_MAX);
-    const std::vector<size_t> widths = column_widths(rows);
+    const std::vector<size_t> widths = column_widths(rows, std::move(least_widths));
     const size_t last_needs = std::min(widest_last_cell(rows), narrowest_last_column);
     indent = std::min(indent, limit / 2);
 

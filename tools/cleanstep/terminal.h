@@ -42,7 +42,7 @@ public:
 
     // Aligned columns, of which the last wraps. Where that leaves it too little room, it goes below the
     // others. Without titles this also serves for "label  value" lines.
-    void table(const std::vector<Row>& rows, size_t indent = 0);
+    void table(const std::vector<Row>& rows, size_t indent = 0, std::vector<size_t> least_widths = {});
     void table(const std::vector<std::string>& titles, std::vector<Row> rows, size_t indent = 0);
 
     [[nodiscard]] const std::string& text() const { return text_; }

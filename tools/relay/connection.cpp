@@ -78,9 +78,7 @@ public:
     // The next bytes of the request, which last until the next call.
     Result<std::string_view> parse_some(RequestParser& request) {
         for (;;) {
-            const auto used = request.put(unparsed());
-            if (!used) return fail(used.error().code, "cannot read the request: {}", used.error().message);
-            if (*used != 0) return take(*used);
+            if (const size_t used = TRY(parse_what_has_come(request))) return take(used);
             if (unparsed().size() > docker::largest_header)
                 return fail(EMSGSIZE, "a header is larger than 1 MiB");
             TRY(read_more());
@@ -88,6 +86,17 @@ public:
     }
 
 private:
+    // All the chunks of a body together, so that they go on in one write.
+    Result<size_t> parse_what_has_come(RequestParser& request) const {
+        const bool is_in_body = request.has_header();
+        for (size_t total = 0;;) {
+            const auto used = request.put(unparsed().substr(total));
+            if (!used) return fail(used.error().code, "cannot read the request: {}", used.error().message);
+            total += *used;
+            if (*used == 0 || !is_in_body || request.is_done()) return total;
+        }
+    }
+
     int client_;
     std::string bytes_;
     size_t parsed_ = 0;
