@@ -44,20 +44,21 @@ bench_nodes() {
     time_command "nodes, 10,000 drained" as_user cleanstep nodes
 }
 
-# Stock has no relay, so its side is the direct one.
+# In the column of stock, which has no relay, the same step talks to dockerd directly.
 bench_docker() {
-    command -v dockerd >/dev/null || return 0
+    [[ $SIDE == ours ]] && command -v dockerd >/dev/null || return 0
     dockerd_start
-    cluster_start "$SIDE" && allocate
+    cluster_start ours && allocate
     head -c 1G /dev/urandom >"$DOCKER_DATA/image/filling"
     tar -c -C "$DOCKER_DATA/image" . | docker import - large >/dev/null
     docker save large >"$WORK/large.tar"
-    local times
-    for _ in 1 2 3 4; do
+    local side times
+    local -A unset=([stock]=DOCKER_HOST [ours]=NOTHING)
+    for side in stock ours ours stock stock ours ours stock stock ours; do
         docker rmi large >/dev/null
-        times=$(time_step docker load --quiet --input "$WORK/large.tar")
-        sample "docker load of 1 GiB" ms "${times#* }"
-        times=$(time_step docker run --rm --network none box true)
-        sample "docker run --rm" ms "${times#* }"
+        times=$(time_step env --unset="${unset[$side]}" docker load --quiet --input "$WORK/large.tar")
+        sample "docker load of 1 GiB" ms "${times#* }" "$side"
+        times=$(time_step env --unset="${unset[$side]}" docker run --rm --network none box true)
+        sample "docker run --rm" ms "${times#* }" "$side"
     done
 }

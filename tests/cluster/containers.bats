@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Which containers end with a job, and when. The site has no epilog.
 # bats file_tags=docker
+# shellcheck disable=SC2016 # Jobs and scripts expand their own variables.
 
 load lib/cluster
 load lib/docker

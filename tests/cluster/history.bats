@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What was done to jobs: in the log, the history, the metrics and, if the site wishes, the job's output.
+# shellcheck disable=SC2016 # Jobs and scripts expand their own variables.
 
 load lib/cluster
 load lib/recovery

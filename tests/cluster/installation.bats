@@ -41,6 +41,7 @@ completions() {
     source "$share/doc/cleanstep/examples/cleanstep.nhc"
     # shellcheck disable=SC2317 # The example calls it.
     die() { echo "$2"; }
+    # shellcheck disable=SC2119 # With no argument, as in nhc.conf.
     PATH=/nowhere check_cleanstep
     assert_contains "$(declare -f check_cleanstep)" "folder=$(dirname "$(command -v cleanstep)");"
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `cleanstep nodes`, and what `status` finds on demand.
+# shellcheck disable=SC2016 # Jobs and scripts expand their own variables.
 
 load lib/cluster
 load lib/recovery

@@ -78,6 +78,7 @@ Row summary_row(std::string name, const HistoryTotals& totals) {
 
 void add_summary(const History& history, const UserNames& names, Page& page) {
     std::vector<Row> rows;
+    rows.reserve(history.by_user.size() + 1);
     for (const auto& [user, totals] : history.by_user)
         rows.push_back(summary_row(user ? names.at(*user) : "?", totals));
     if (rows.size() > 1) rows.push_back(summary_row("all", history.total));

@@ -22,7 +22,7 @@ std::optional<std::pair<uint32_t, std::string>> parse_pair(std::string_view text
 }
 
 std::optional<std::string> parse_step(std::string_view text) {
-    const std::string word = sys::lower_case(std::string(text));
+    std::string word = sys::lower_case(std::string(text));
     if (std::ranges::count(step_names, word) != 0) return word;
     const auto number = parse_pair(text, "+");
     return number ? std::optional(std::to_string(number->first) + number->second) : std::nullopt;

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
+#include <cstring>
 #include <future>
 
 #include "common/docker/engine.h"
@@ -61,18 +61,23 @@ public:
 
     // Fails with EPIPE at the end.
     Result<> read_more() {
-        std::array<char, chunk_size> chunk;
-        const ssize_t count = TEMP_FAILURE_RETRY(read(client_, chunk.data(), chunk.size()));
-        if (count <= 0) return fail(EPIPE, "the client has no more to say");
-        bytes_.erase(0, parsed_).append(chunk.data(), static_cast<size_t>(count));
+        const std::string_view rest = unparsed();
+        std::memmove(bytes_.data(), rest.data(), rest.size());
         parsed_ = 0;
+        filled_ = rest.size();
+        // Most connections never need more than the first size.
+        if (was_full_) bytes_.resize(filled_ + chunk_size);
+        const ssize_t count = TEMP_FAILURE_RETRY(read(client_, &bytes_[filled_], bytes_.size() - filled_));
+        if (count <= 0) return fail(EPIPE, "the client has no more to say");
+        filled_ += static_cast<size_t>(count);
+        was_full_ = filled_ == bytes_.size();
         return {};
     }
 
-    [[nodiscard]] std::string_view unparsed() const { return std::string_view(bytes_).substr(parsed_); }
+    [[nodiscard]] std::string_view unparsed() const { return {bytes_.data() + parsed_, filled_ - parsed_}; }
 
     std::string_view take(size_t count) {
-        return std::string_view(bytes_).substr(std::exchange(parsed_, parsed_ + count), count);
+        return {bytes_.data() + std::exchange(parsed_, parsed_ + count), count};
     }
 
     // The next bytes of the request, which last until the next call.
@@ -98,7 +103,9 @@ private:
     }
 
     int client_;
-    std::string bytes_;
+    std::string bytes_ = std::string(4096, 0);
+    size_t filled_ = 0;
+    bool was_full_ = false;
     size_t parsed_ = 0;
 };
 
@@ -159,7 +166,8 @@ private:
         while (!request.is_done()) TRY(pass_on(TRY(input_.parse_some(request))));
         if (!answer.valid()) return true;
         const unsigned status = answer.get();
-        return status != switching_protocols && !(attaches && status == ok && !is_request_next());
+        if (attaches && status == ok) return is_request_next();
+        return status != switching_protocols;
     }
 
     // An exec that is detached is answered with 200 too, and its connection is used again.
