@@ -22,7 +22,6 @@ Result<std::vector<docker::Container>> find_running(const state::Claims& claims,
     return running;
 }
 
-// Wherever cgroups are mounted, as the container's first process is counted in them.
 uint64_t measure_kib(const docker::Container& container) {
     uint64_t kib = 0;
     for (const pid_t pid : list_family({container.pid}))

@@ -25,7 +25,9 @@ bool is_about(const state::Incident& incident, const ContainerRecord& record) {
 // The epilog hook says so first, unless slurmd was away or the extern step had died.
 Result<bool> has_ended_unannounced(Pass& pass, uint32_t job) {
     pass.follow_up.again_within(jittered(container_job_poll));
-    const auto has_lost_step = [&](const state::Incident& incident) { return incident.lease.job == job; };
+    const auto has_lost_step = [&](const state::Incident& incident) {
+        return incident.lease.job == job && incident.trouble == Trouble::abandoned;
+    };
     if (std::ranges::count(pass.leases, job, &state::Lease::job) != 0 &&
         std::ranges::none_of(pass.ledger.incidents, has_lost_step))
         return false;

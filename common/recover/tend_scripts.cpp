@@ -114,10 +114,27 @@ private:
                            is_explained ? ": " + incident_->summary : "");
     }
 
+    // A script can succeed while what it ran in the background still hangs. 0 if nothing does.
+    Result<pid_t> find_still_blocked() {
+        if (incident_ == nullptr || incident_->trouble != Trouble::blocked_script) return 0;
+        for (const diagnose::Diagnosis& then : diagnoses_of(*incident_)) {
+            if (then.threads.empty() || !then.threads.front().is_held_by_mount_or_device()) continue;
+            for (const diagnose::Diagnosis& now : TRY(look_at(pass_, {&then.pid, 1}))) {
+                if (now.name == then.name && now.threads.front().is_held_by_mount_or_device()) return now.pid;
+            }
+        }
+        return 0;
+    }
+
     Result<> tend_ended() {
         const ScriptRun* const failed = whole_ == nullptr || !whole_->has_failed() ? nullptr
                                         : failed_ != nullptr                       ? failed_
                                                                                    : whole_;
+        if (const pid_t blocked = failed == nullptr ? TRY(find_still_blocked()) : 0) {
+            pass_.report_stuck(*incident_);
+            pass_.follow_up.watch.push_back(blocked);
+            return {};
+        }
         const std::string account = failed != nullptr ? account_of(*failed) : "";
         if (failed != nullptr && incident_ != nullptr) name_script(failed);
         // On a node that we have drained, the reason names the failure as why it stays so.

@@ -33,6 +33,15 @@ has_ended() { [[ $1 == +([0-9]) ]] && not is_alive "$1"; }
     assert_clean
 }
 
+# bats test_tags=slow
+@test "a descendant that has left the cgroup ends at the job's time limit" {
+    cluster_start
+    job=$(submit --time=1 --wrap "leave_behind daemon; exec sleep infinity")
+    move_out "$(pid_of daemon)"
+    wait_until -t 150 job_is "$job" TIMEOUT
+    has_ended "$(pid_of daemon)"
+}
+
 @test "a descendant lives on if it is root's, another account's or in another step, and so does the user's login" {
     cluster_start
     install -m 4755 "$(command -v setpriv)" become

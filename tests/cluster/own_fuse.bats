@@ -51,6 +51,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
             job=$(submit --wrap "$wrapper own_fuse $WORK/mine $call & until [ -e mine.ready ]; do sleep 0.05; done")
             wait_until -t 20 job_is "$job" COMPLETED
             log_has "step $job.batch: aborted FUSE connection [0-9]+ of $WORK/mine \(fuse.own own\)"
+            assert_contains "$(cleanstep history "$job")" "aborted FUSE connection"
             not is_mounted mine
         done
     done
@@ -101,6 +102,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
         not is_mounted mine
     done
     log_has "step $job.batch: detached the dead mount $WORK/mine \(fuse.squashfuse\)"
+    assert_contains "$(cleanstep history "$job")" "detached the dead mount"
     assert_bystanders_untouched
 
     # One that dies under a job that runs on is that job's, even if it is newer than the job that ends.
@@ -138,14 +140,16 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
 
 @test "a mount goes from the job's own mount namespace too" {
     use_private_tmp
-    hang_cluster
+    use_spank_hook
+    UNKILLABLE=$(scaled 60) hang_cluster
     job=$(squashfuse_job mine)
     nsenter --mount --target="$(pgrep --exact squashfuse)" sleep 300 3>&- &
     wait_until grep -q " $WORK/mine " "/proc/$!/mountinfo"
+    # The extern step could otherwise end first, and take the way to the namespace with it.
+    touch "$job.exit.sleeps"
     scancel "$job"
-    wait_until job_is "$job" CANCELLED
+    wait_until not grep " $WORK/mine " "/proc/$!/mountinfo"
     [[ -e /proc/$!/mountinfo ]]
-    not grep " $WORK/mine " "/proc/$!/mountinfo"
 }
 
 # bats test_tags=slow

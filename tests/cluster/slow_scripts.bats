@@ -47,6 +47,18 @@ reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
     job_is 2 COMPLETED
 }
 
+@test "a node stays out while a process that a successful script left still hangs" {
+    script_cluster 1
+    echo "cat $HANG/read.n1 &>/dev/null & until [[ -e go ]]; do sleep 0.1; done" >n1.epilog
+    job=$(job_on n1)
+    wait_until reason_has "Epilog hangs"
+    touch go
+    wait_until job_has_ended "$job"
+    holds_for 3 reason_has "blocks cat, job $job - cleanstep"
+    release
+    comes_back
+}
+
 @test "scripts and SPANK epilogs that work or wait for five timeouts are explained, and never drained for" {
     use_spank_hook
     script_cluster 4

@@ -9,6 +9,7 @@
 #include "common/recover/timing.h"
 #include "common/state/counters.h"
 #include "common/state/custody.h"
+#include "common/state/history.h"
 #include "common/state/incident.h"
 #include "common/state/upkeep.h"
 #include "common/sys/file.h"
@@ -52,6 +53,23 @@ TEST(Samples, AnIncidentOfFormatOneOpens) {
     EXPECT_EQ(incident.timeline.front().text, "SIGKILL was sent");
     EXPECT_NE(incident.diagnosis.find("request_wait_answer"), std::string::npos);
     EXPECT_EQ(must(state::parse_incident(to_json(incident))), incident);
+}
+
+TEST(Samples, AnIncidentAboutContainersOpens) {
+    const std::string text = sample("incident-2-containers.json");
+    const state::Incident incident = must(state::parse_incident(text));
+    EXPECT_EQ(incident.subject(), "Docker for job 5_1");
+    EXPECT_EQ(to_json(incident), text);
+}
+
+TEST(Samples, AHistoryEntryOfFormatOneOpensAndATornOneDoesNot) {
+    const std::string text = sample("history-1.log");
+    const std::string_view line = std::string_view(text).substr(1);
+    const state::HistoryEntry entry = state::parse_history_entry(line).value();
+    EXPECT_EQ(std::tie(entry.job, entry.job_name, entry.count, entry.kib), std::tuple(6U, "5_1", 2U, 360U));
+    EXPECT_EQ(to_text(entry), text);
+    for (size_t size = 0; size < line.size(); ++size)
+        EXPECT_FALSE(state::parse_history_entry(line.substr(0, size)));
 }
 
 TEST(Samples, AnIncidentOfFormatTwoOpens) {
