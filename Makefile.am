@@ -60,8 +60,13 @@ endif
 fixtures: $(fixtures)
 
 # For scripts/lint. A test that needs further definitions to parse adds them to tidy_cppflags.
-tidy = clang-tidy-22 --quiet $< -- $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
-%.cpp.tidy: %.cpp
-	$(tidy) -std=c++20
+tidy_flags = $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
+%.cpp.tidy: %.cpp tidy.pch
+	clang-tidy-22 --quiet $< -- $(tidy_flags) -std=c++20 -include-pch $(abs_builddir)/tidy.pch
 %.c.tidy: %.c
-	$(tidy) -std=gnu11 -isystem $(SLURM_SOURCE)
+	clang-tidy-22 --quiet $< -- $(tidy_flags) -std=gnu11 -isystem $(SLURM_SOURCE)
+# Made anew each time, since an upgrade of any system header spoils it.
+.PHONY: tidy.pch
+tidy.pch: tests/testbed/precompiled.h
+	clang++-22 $(tidy_flags) -std=c++20 -fpch-instantiate-templates -x c++-header $< -o $@
+CLEANFILES += tidy.pch
