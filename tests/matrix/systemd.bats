@@ -40,7 +40,7 @@ setup_file() {
     wait_until node_is idle
 }
 
-setup() { cd $WORK && rm -f ./*; }
+setup() { cd $WORK && rm -rf ./*; }
 
 teardown() {
     [[ -n ${BATS_TEST_COMPLETED-} ]] || tail -n 40 $LOGS/n1.log
