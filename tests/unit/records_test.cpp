@@ -63,7 +63,7 @@ TEST(Samples, AnIncidentAboutContainersOpens) {
 }
 
 TEST(Samples, AHistoryEntryOfFormatOneOpensAndATornOneDoesNot) {
-    const std::string text = sample("history-1.log");
+    const std::string text = sample("history-format-1");
     const std::string_view line = std::string_view(text).substr(1);
     const state::HistoryEntry entry = state::parse_history_entry(line).value();
     EXPECT_EQ(std::tie(entry.job, entry.job_name, entry.count, entry.kib), std::tuple(6U, "5_1", 2U, 360U));
