@@ -20,6 +20,7 @@ submit_planned() {
     if ((job % 25 == 0)); then
         pick failing "${SITE_SCRIPTS[@]}"
         options=(--nodelist=n2 --job-name=failing)
+        [[ $kind != process_limit ]] || user=limited8
     elif [[ $kind == process_limit ]]; then
         # The limit counts all of a user's processes.
         user=limited$((job % 8)) options+=(--job-name=limited --dependency=singleton)
@@ -47,7 +48,7 @@ release_jobs() { scontrol release "$(IFS=, && echo "$*")"; }
 # run_planned PLUGINS SEED COUNT: prints all that must agree.
 run_planned() {
     local job script ordinary
-    for job in {0..7}; do id "limited$job" &>/dev/null || useradd --no-log-init --uid=$((62000 + job)) "limited$job"; done
+    for job in {0..8}; do id "limited$job" &>/dev/null || useradd --no-log-init --uid=$((62000 + job)) "limited$job"; done
     mkdir "$WORK/site"
     for script in "${SITE_SCRIPTS[@]}" task-prolog task-epilog; do cp "$FIXTURES/ordinary_script" "$WORK/site/$script"; done
     slurm_conf "Prolog=$WORK/site/prolog.*" "Epilog=$WORK/site/epilog.*" "TaskProlog=$WORK/site/task-prolog" \
@@ -71,8 +72,8 @@ run_planned() {
     squeue --noheader --states=all --Format=JobID,State,exit_code --sort=i
     sinfo --noheader --Node --format='%N %T'
     # Slurm's cgroup plugin reads cgroup.events before it watches it, and can miss the change under any tracker.
-    # A job that signals itself in a loop can send its last signal as it ends.
+    # A job that signals itself in a loop can send its last signal as it ends. Slurm tells a job of any prolog that takes 5 s.
     for ((job = 1; job <= $3; ++job)); do grep --no-messages '' "$WORK/$job"/{plan,runs,output,node} || true; done |
         sed -E -e 's/[0-9-]{10}T[0-9:.]+/TIME/g' -e '/error: Timeout waiting for .*cgroup.events/d' \
-            -e '/error: _handle_signal_container: failed signal 10 .* No such process/d'
+            -e '/error: _handle_signal_container: failed signal 10 .* No such process/d' -e '/error: Prolog hung on node/d'
 }
