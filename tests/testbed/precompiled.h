@@ -1,5 +1,4 @@
 // What nearly every file includes. scripts/lint parses it once, which saves a third of its time.
-// once.
 #include <fmt/core.h>
 
 #include <algorithm>
