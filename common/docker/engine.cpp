@@ -101,6 +101,16 @@ std::string add_job_label(const std::string& body, uint32_t job) {
     return json.dump();
 }
 
+std::string current_context(std::string_view configuration) {
+    Json json = parse(configuration);
+    const Json name = json.is_object() ? json["currentContext"] : Json();
+    return name.is_string() ? name.get<std::string>() : "";
+}
+
+std::string error_body(std::string_view message) {
+    return Json{{"message", message}}.dump() + '\n';
+}
+
 Result<Container> inspect(std::string_view reference, sys::Deadline deadline) {
     return get(sys::format("/containers/{}/json", reference), deadline, [](const Json& json) {
         const std::string name = json.at("Name");

@@ -15,6 +15,12 @@ inline constexpr const char* job_label = "cleanstep.job";
 // for dockerd to refuse.
 std::string add_job_label(const std::string& body, uint32_t job);
 
+// What the Docker command's config.json names; empty if nothing.
+std::string current_context(std::string_view configuration);
+
+// In the form of dockerd's own errors, which clients show.
+std::string error_body(std::string_view message);
+
 struct Container {
     std::string id;
     std::string name;  // hostile text

@@ -10,7 +10,7 @@
 namespace cleanstep::docker {
 namespace {
 
-constexpr const char* relay_folder = "/run/cleanstep";
+constexpr const char* relay_folder = "/dev/cleanstep";
 
 Result<sockaddr_un> address_of(std::string_view path) {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};

@@ -9,9 +9,12 @@
 namespace cleanstep::docker {
 
 inline constexpr const char* daemon_socket = "/var/run/docker.sock";
-inline constexpr std::string_view relay_prefix = "/run/cleanstep/docker-";
+// In /dev, which runtimes such as Apptainer show to their containers, where they hide /run.
+inline constexpr std::string_view relay_prefix = "/dev/cleanstep/docker-";
 
 inline constexpr const char* host_variable = "DOCKER_HOST";
+// What DOCKER_HOST was before it named a relay, if it was set.
+inline constexpr const char* replaced_host_variable = "CLEANSTEP_DOCKER_HOST";
 inline constexpr std::string_view host_scheme = "unix://";
 
 // Whether a value of DOCKER_HOST is of our making.

@@ -46,6 +46,11 @@ std::string_view variable(cs_step* step, const char* name) {
     return value != nullptr ? value : "";
 }
 
+void copy_variable(cs_step* step, const char* from, const char* to) {
+    const std::string value(variable(step, from));
+    cs_step_set_variable(step, to, value.empty() ? nullptr : value.c_str());
+}
+
 bool is_wanted() {
     // Without our tracker there is no sweep to kill the containers.
     if (access(docker::daemon_socket, F_OK) != 0 || !slurm::is_our_tracker(cs_tracker_name())) return false;
@@ -103,19 +108,7 @@ void answer_for_parent_step(cs_step* step) {
         std::ignore = symlink(relay->path.c_str(), parent.c_str());
 }
 
-// DOCKER_HOST would override a context, even one that the job is yet to choose.
-bool has_contexts(cs_step* step) {
-    std::string folder(variable(step, "DOCKER_CONFIG"));
-    if (folder.empty()) folder = sys::format("{}/.docker", variable(step, "HOME"));
-    const auto contexts = sys::list_directory(AT_FDCWD, folder + "/contexts/meta");
-    if (contexts && !contexts->empty()) return true;
-    const std::string configuration = sys::read_file(AT_FDCWD, folder + "/config.json").value_or("");
-    const size_t key = configuration.find(R"("currentContext")");
-    if (key == std::string::npos) return false;
-    const auto words = sys::split(std::string_view(configuration).substr(key), '"');
-    return words.size() < 3 || words[2] != "default";
-}
-
+// A context that is chosen in a file is left to the relay, since that file may lie on a dead mount.
 bool would_use_local_daemon(cs_step* step) {
     const auto is_set = [&](const char* name) { return !variable(step, name).empty(); };
     // An OCI container has a /run of its own.
@@ -124,7 +117,7 @@ bool would_use_local_daemon(cs_step* step) {
     const std::string_view host = variable(step, docker::host_variable);
     if (!host.empty()) return host == "unix:///var/run/docker.sock" || host == "unix:///run/docker.sock";
     const std::string_view context = variable(step, "DOCKER_CONTEXT");
-    return context.empty() ? !has_contexts(step) : context == "default";
+    return context.empty() || context == "default";
 }
 
 }  // namespace
@@ -133,7 +126,7 @@ Result<> open_relay(cs_step* step) {
     if (!cs_step_is_ours(step) || relay != nullptr) return {};
     // That of a step on another node, or of another job.
     if (docker::names_relay(variable(step, docker::host_variable)))
-        cs_step_set_variable(step, docker::host_variable, nullptr);
+        copy_variable(step, docker::replaced_host_variable, docker::host_variable);
     const cs_step_facts facts = cs_step_describe(step);
     if (facts.is_extern || !is_wanted()) return {};
     if (access(slurm::relay_path, X_OK) != 0) return fail_errno("cannot run {}", slurm::relay_path);
@@ -159,6 +152,7 @@ Result<> offer_relay(cs_step* step) {
     if (relay == nullptr || !can_connect(docker::daemon_socket) || !can_connect(relay->path.c_str()) ||
         !would_use_local_daemon(step))
         return {};
+    copy_variable(step, docker::host_variable, docker::replaced_host_variable);
     cs_step_set_variable(step, docker::host_variable,
                          (std::string(docker::host_scheme) + relay->path).c_str());
     cs_step_set_variable(step, socket_variable, relay->path.c_str());

@@ -5,6 +5,7 @@
 
 load lib/cluster
 load lib/docker
+load lib/hangfs
 load lib/scenarios
 
 setup_file() {
@@ -119,18 +120,57 @@ setup() { cd "$WORK" || return; }
 
 @test "DOCKER_HOST is left alone for a user who cannot reach dockerd or has chosen another, and with Containers=no" {
     host_in_job() { as_user srun sh -c 'echo "${DOCKER_HOST-none}"'; }
-    assert_contains "$(host_in_job)" unix:///run/cleanstep/
-    assert_contains "$(DOCKER_HOST=unix:///var/run/docker.sock host_in_job)" unix:///run/cleanstep/
+    assert_contains "$(host_in_job)" unix:///dev/cleanstep/
+    assert_contains "$(DOCKER_HOST=unix:///var/run/docker.sock host_in_job)" unix:///dev/cleanstep/
     assert_equal "$(JOB_USER=otheruser host_in_job)" none
     assert_equal "$(DOCKER_HOST=unix:///run/own.sock host_in_job)" unix:///run/own.sock
     assert_equal "$(DOCKER_CONTEXT=own host_in_job)" none
-    install -d -o jobuser chosen
-    DOCKER_CONFIG=$WORK/chosen as_user docker context create own --docker host=unix:///run/own.sock
-    assert_equal "$(DOCKER_CONFIG=$WORK/chosen host_in_job)" none
     cleanstep_conf Containers=no
     said=$(host_in_job)
     rm /etc/slurm/cleanstep.conf
     assert_equal "$said" none
+}
+
+@test "a job whose home is on a dead mount runs" {
+    hangfs_mount
+    hangfs_play_dead
+    said=$(as_user timeout "$(scaled 20)" srun --export="HOME=$HANG" /bin/echo ran) || true
+    hangfs_release
+    assert_equal "$said" ran
+}
+
+@test "a context is obeyed, also one that the job makes, and only a container of the default one ends with the job" {
+    install -d -o jobuser chosen
+    DOCKER_CONFIG=chosen as_user srun bash -ec "
+        docker context create direct --docker host=unix:///var/run/docker.sock
+        docker context create absent --docker host=unix:///run/absent.sock
+        docker context create copy
+        $(contain unchosen)
+        DOCKER_CONTEXT=direct $(contain by_variable)
+        DOCKER_CONTEXT=copy $(contain by_copy)
+        docker context use direct
+        $(contain by_file)
+        echo typed | docker exec --interactive by_file cat >typed
+        docker context use absent
+        docker ps 2>refusal || true"
+    assert_clean
+    for name in unchosen by_copy; do container_is $name exited; done
+    for name in by_variable by_file; do container_is $name running; done
+    assert_equal "$(<typed)" typed
+    assert_contains "$(<refusal)" "cannot reach the context absent"
+    assert_contains "$(<refusal)" /run/absent.sock
+    # As on stock, these two take no notice of the context, not even in a further step.
+    DOCKER_CONFIG=chosen as_user srun python3 -c 'import docker; docker.from_env().ping()'
+    DOCKER_CONFIG=chosen DOCKER_HOST=unix:///var/run/docker.sock as_user sbatch --wait --wrap 'docker ps && srun docker ps'
+}
+
+@test "Docker works from another runtime's container, which sees the node's /dev and a /run of its own" {
+    as_user srun unshare --map-current-user --keep-caps --mount sh -ec "
+        touch docker.sock; mount --bind /run/docker.sock docker.sock; mount -t tmpfs tmpfs /run
+        touch /run/docker.sock; mount --no-canonicalize --bind docker.sock /run/docker.sock
+        $(contain nested)"
+    assert_clean
+    container_is nested exited
 }
 
 @test "a step gets its own node's relay, or none, and a launcher may hand on its parent's" {
@@ -139,6 +179,6 @@ setup() { cd "$WORK" || return; }
         export CLEANSTEP_DOCKER_RELAY=${CLEANSTEP_DOCKER_RELAY%-n1.sock}-elsewhere.sock
         srun --nodes=1 env DOCKER_HOST=unix://$CLEANSTEP_DOCKER_RELAY docker image ls --format {{.Repository}} box')
     wait_until job_has_ended "$job"
-    assert_equal "$(xargs <"$job.out")" "unix:///run/cleanstep/docker-$job.0-n2.sock none box"
+    assert_equal "$(xargs <"$job.out")" "unix:///dev/cleanstep/docker-$job.0-n2.sock none box"
     wait_until prints_nothing relay_sockets
 }

@@ -12,6 +12,7 @@
 #include "common/docker/sockets.h"
 #include "common/state/container_record.h"
 #include "common/sys/file.h"
+#include "tools/relay/contexts.h"
 #include "tools/relay/responses.h"
 
 namespace cleanstep::relay {
@@ -42,13 +43,12 @@ std::string_view subject_of(std::string_view path, std::string_view kind, std::s
     return path.substr(kind.size(), path.size() - kind.size() - action.size());
 }
 
-// In the form of dockerd's own errors, which clients show.
 void refuse(int client, const Error& error) {
     const char* const status = error.code == EINVAL     ? "400 Bad Request"
                                : error.code == EFBIG    ? "413 Content Too Large"
                                : error.code == EMSGSIZE ? "431 Request Header Fields Too Large"
                                                         : "502 Bad Gateway";
-    const std::string body = sys::format("{{\"message\":\"cleanstep's Docker relay: {}\"}}\n", error.message);
+    const std::string body = docker::error_body("cleanstep's Docker relay: " + error.message);
     std::ignore = sys::write_all(client, sys::format("HTTP/1.1 {}\r\nContent-Type: application/json\r\n"
                                                      "Content-Length: {}\r\nConnection: close\r\n\r\n{}",
                                                      status, body.size(), body));
@@ -218,11 +218,21 @@ private:
     Responses responses_;
 };
 
+Result<> connect_and_serve(int client, uint32_t job) {
+    if (auto context = find_chosen_context(client)) return hand_to_context(client, *std::move(context));
+    const sys::Fd daemon = TRY(docker::connect_to_daemon(0));
+    Connection(client, daemon.get(), job).run();
+    return {};
+}
+
 void serve(const sys::Fd& client, uint32_t job) {
-    const auto daemon = docker::connect_to_daemon(0);
-    if (daemon) return Connection(client.get(), daemon->get(), job).run();
     // An answer that comes before the question would be dropped.
-    if (Input(client.get()).read_more()) refuse(client.get(), {ECONNREFUSED, daemon.error().message});
+    std::ignore = sys::poll_until(client.get(), POLLIN, sys::Deadline::max());
+    if (const auto served = connect_and_serve(client.get(), job); !served) {
+        std::array<char, 65536> question;
+        std::ignore = recv(client.get(), question.data(), question.size(), MSG_DONTWAIT);
+        refuse(client.get(), {ECONNREFUSED, served.error().message});
+    }
 }
 
 // Running out of threads or memory costs one connection.

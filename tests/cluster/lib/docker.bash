@@ -18,7 +18,17 @@ dockerd_launch() {
     wait_until docker ps
 }
 
+# The relays listen in /dev, which is otherwise the machine's.
+_use_own_dev() {
+    mount --mkdir -t tmpfs -o mode=755 tmpfs /run/dev
+    cp --archive --one-file-system /dev/. /run/dev
+    mount --rbind /dev/pts /run/dev/pts
+    mount --rbind /dev/shm /run/dev/shm
+    mount --move /run/dev /dev
+}
+
 dockerd_start() {
+    [[ -d /run/dev ]] || _use_own_dev
     install -d -m 777 "$DOCKER_CONFIG"
     id --groups --name jobuser | grep -qw docker || sed -i '/^docker:/ s/$/jobuser/' /etc/group
     dockerd_launch
@@ -42,5 +52,5 @@ container_job() {
 }
 
 relays() { pgrep --exact cleanstep-relay || true; }
-relay_sockets() { [[ ! -d /run/cleanstep ]] || ls /run/cleanstep; }
+relay_sockets() { [[ ! -d /dev/cleanstep ]] || ls /dev/cleanstep; }
 container_records() { ls "$SPOOL/${1:-n1}/cleanstep/${1:-n1}/containers"; }
