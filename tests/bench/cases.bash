@@ -24,6 +24,13 @@ allocate() {
 }
 time_step() { as_user stopwatch srun --quiet --overlap --jobid="$JOB" "$@"; }
 
+time_floor() {
+    [[ $CLUSTER_CGROUP == v2 ]] || { stopwatch --floor "$@" && return; }
+    mkdir /sys/fs/cgroup/floor
+    stopwatch --floor=/sys/fs/cgroup/floor "$@"
+    rmdir /sys/fs/cgroup/floor
+}
+
 # teardown_of WORK RUNS LITTER_ARGUMENT...: from the task's exit to srun's return, and the floor beside ours.
 teardown_of() {
     local work=$1 runs=$2 times
@@ -33,7 +40,7 @@ teardown_of() {
         sample "$work" ms "${times% *}"
         wait_until not pgrep --exact --full 'sleep 600'
         [[ $SIDE == ours ]] || continue
-        times=$(as_user stopwatch --floor litter "$@")
+        times=$(time_floor litter "$@")
         sample "$work" ms "${times% *}" floor
     done
 }
@@ -75,10 +82,14 @@ bench_launch() {
 }
 
 # On one CPU, each job waits for the epilog of the one before.
-bench_scripts() {
+start_with_scripts() {
     write_script "$WORK/script" true
     slurm_conf "Prolog=$WORK/script" "Epilog=$WORK/script"
     NODE_CPUS=1 cluster_start "$SIDE"
+}
+
+bench_scripts() {
+    start_with_scripts
     local start
     for _ in $(seq 40); do
         start=$(now_us)
@@ -87,13 +98,34 @@ bench_scripts() {
     done
 }
 
+# Each job says when it has started, and then waits for a child that waits for a line.
+bench_turnaround() {
+    start_with_scripts
+    mkfifo --mode=666 "$WORK"/{started,stop}
+    # shellcheck disable=SC2016 # The job expands it.
+    write_script "$WORK/job" 'echo "${EPOCHREALTIME/./}" >started' 'head -n 1 stop' true
+    local job next start started stop began
+    exec {started}<>"$WORK/started" {stop}<>"$WORK/stop"
+    job=$(submit "$WORK/job")
+    read -r -t 60 -u "$started"
+    for ending in $(seq 20); do
+        next=$(submit "$WORK/job")
+        sleep 0.3
+        start=$(now_us)
+        if ((ending % 2)); then scancel "$job"; else echo >&"$stop"; fi
+        read -r -t 60 -u "$started" began
+        local works=("A clean job's end to the next one's start" "scancel to the next job's start")
+        sample "${works[ending % 2]}" ms "$(awk -v us=$((began - start)) 'BEGIN { print us / 1000 }')"
+        job=$next
+    done
+    exec {started}<&- {stop}<&-
+}
+
 bench_leftovers() {
     cluster_start "$SIDE" && allocate
-    local runs=20
-    [[ $SIDE == ours ]] || runs=3
-    teardown_of "1 leftover" "$runs" processes 1
-    teardown_of "100 leftovers" "$runs" processes 100
-    teardown_of "2,000 leftovers" 3 processes 2000
+    teardown_of "1 leftover" 10 processes 1
+    teardown_of "100 leftovers" 10 processes 100
+    teardown_of "2,000 leftovers" 4 processes 2000
 }
 
 # Stock kills some hundreds in each round, and so drains the node before it is done.
@@ -203,25 +235,32 @@ count_wakeups() {
 has_steps() { (($(step_daemons | wc -l) >= $1)); }
 pss_of() { awk '$1 == "Pss:" { print $2 }' "/proc/$1/smaps_rollup"; }
 
+# Prints each slurmstepd, and with ours its reaper.
+step_processes() {
+    step_daemons
+    pgrep --exact cleanstep-reape || true
+}
+
+sample_pss() {
+    local pid kib=0
+    sleep 2
+    for pid in $(step_processes); do ((kib += $(pss_of "$pid"))); done
+    sample "PSS of a step with its reaper, $2" KiB $((kib / $1))
+    for pid in $(pgrep --exact cleanstep-reape); do sample "PSS of the reaper, $2" KiB "$(pss_of "$pid")"; done
+}
+
 bench_footprint() {
     cluster_start "$SIDE" && allocate
-    sleep 2
-    local stepd before
-    stepd=$(step_daemons "$JOB")
-    local processes=("$stepd" "$(slurmd_pid)")
-    sample "PSS of a slurmstepd" KiB "$(pss_of "$stepd")"
-    if [[ $SIDE == ours ]]; then
-        processes+=("$(ps -o ppid= "$stepd" | xargs)")
-        sample "PSS of its reaper" KiB "$(pss_of "${processes[-1]}")"
-    fi
+    sample_pss 1 alone
+    local processes before
+    mapfile -t processes < <(step_processes && slurmd_pid)
     before=$(count_wakeups "${processes[@]}")
     sleep 5
     sample "Wake-ups in 5 s of a running job" times $(($(count_wakeups "${processes[@]}") - before))
 
-    [[ $SIDE == ours ]] || return 0
     submit --array=1-7 --output=/dev/null --wrap 'exec sleep 3000' >/dev/null
     wait_until has_steps 8
-    sample "PSS of its reaper, one of 8" KiB "$(pss_of "${processes[-1]}")"
+    sample_pss 8 "one of 8"
 }
 
 bench_command() {

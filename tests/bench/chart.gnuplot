@@ -1,8 +1,8 @@
-# Draws summarize.awk's medians, read from the file `data`, as SVG on standard output.
+# Draws summarize.awk's means, read from the file `data`, as SVG on standard output.
 set terminal svg size 820,380 font "sans-serif,13" background "white"
 set title title_text
 set datafile separator "\t"
-set xlabel "milliseconds from the task's exit to srun's return (median, logarithmic)"
+set xlabel "milliseconds from the task's exit to srun's return (mean, logarithmic)"
 set logscale x
 set format x "%g"
 set offsets graph 0.02, graph 0.05, 0.5, 0.5
