@@ -1,9 +1,9 @@
 // cleanstep-reaper. One runs above every slurmstepd, so it uses the C library alone.
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -16,13 +16,26 @@ namespace {
 
 using namespace cleanstep;
 
+// -1, which stands for any child, if the kernel does not tell.
+pid_t find_oldest_child() {
+    std::array<char, 16> text{};
+    const int children = open("/proc/thread-self/children", O_RDONLY);
+    const bool is_read = read(children, text.data(), text.size() - 1) > 0;
+    close(children);
+    return is_read ? static_cast<pid_t>(std::strtol(text.data(), nullptr, 10)) : -1;
+}
+
 // It starts as slurmstepd's parent and as a subreaper, so the step's orphans come to it.
 int reap_step() {
-    // A zombie counts against its user's process limit, so hundreds of busy tasks must not starve us.
-    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+    // The kernel then reaps each as it exits, so none counts against its user's process limit as a zombie.
+    signal(SIGCHLD, SIG_IGN);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
+    }
+    // A wait for any child would wake at the exit of each orphan, and go through all the others.
+    waitpid(find_oldest_child(), nullptr, 0);
     while (wait(nullptr) > 0 || errno == EINTR) {
     }
     return EXIT_SUCCESS;
