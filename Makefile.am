@@ -2,6 +2,7 @@ warnings = -Wall -Wextra -Wshadow -Wconversion $(WERROR)
 code_generation = -fPIC -pthread -ffunction-sections -fdata-sections
 
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DFMT_HEADER_ONLY \
+	-DFMT_USE_FLOAT=0 -DFMT_USE_DOUBLE=0 -DFMT_USE_LONG_DOUBLE=0 -DFMT_USE_INT128=0 \
 	-DCLEANSTEP_BINDIR='"$(bindir)"' -DSLURM_CONFDIR='"$(slurmconfdir)"' \
 	-DCLEANSTEP_LIBEXECDIR='"$(pkglibexecdir)"' -DCLEANSTEP_PREPDIR='"$(prepdir)"' \
 	-DSLURM_PLUGINDIR='"$(SLURM_OWN_PLUGINDIR)"' \
@@ -15,6 +16,8 @@ ARFLAGS = cr
 # Every slurmstepd loads the plugins, and a shared libstdc++ or a further segment would cost as much as they do.
 # They are never unloaded, because threads and fork handlers outlive fini().
 plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -Wl,-z,nodelete,-z,relro,-z,now,-z,noseparate-code
+# Their time goes into system calls and page faults, so half the code is worth more than faster code.
+common/%.o plugins/%.o: CXXFLAGS := $(CXXFLAGS:-O2=-Os)
 common_libs = libcommon.a $(LIBCGROUP_LIBS)
 
 noinst_LIBRARIES = libcommon.a

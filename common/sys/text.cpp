@@ -49,8 +49,10 @@ std::string counted(size_t count, std::string_view noun) {
 
 std::string size_in_words(uint64_t kib) {
     if (kib < 1024) return sys::format("{} KiB", kib);
-    const double mib = static_cast<double>(kib) / 1024;
-    return mib < 1024 ? sys::format("{:.1f} MiB", mib) : sys::format("{:.1f} GiB", mib / 1024);
+    const bool is_gib = kib >= 1 << 20;
+    const uint64_t unit = is_gib ? 1 << 20 : 1 << 10;
+    const uint64_t tenths = (kib * 10 + unit / 2) / unit;
+    return sys::format("{}.{} {}", tenths / 10, tenths % 10, is_gib ? "GiB" : "MiB");
 }
 
 std::string lower_case(std::string text) {
