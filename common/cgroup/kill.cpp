@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <csignal>
 #include <iterator>
+#include <mutex>
 #include <optional>
 
+#include "common/sys/parallel.h"
 #include "common/sys/proc.h"
 #include "common/sys/process.h"
 #include "common/sys/release_memory.h"
@@ -49,15 +51,10 @@ Result<std::optional<sys::Process>> pin_member(const Tree& tree, pid_t pid) {
     return std::optional(std::move(*process));
 }
 
-// All zeros for a process that cannot be read, which is then killed like any other.
-sys::ProcStatus status_of(pid_t pid) {
-    return sys::read_status(pid).value_or(sys::ProcStatus{});
-}
-
-sys::ProcStatus meet(pid_t pid, std::vector<sys::Sighted>* met) {
-    sys::ProcStatus status = status_of(pid);
-    if (met != nullptr) met->push_back({pid, status});
-    return status;
+std::vector<sys::Sighted> meet(std::span<const pid_t> pids, std::vector<sys::Sighted>* met) {
+    std::vector<sys::Sighted> members = sys::sight(pids);
+    if (met != nullptr) met->insert(met->end(), members.begin(), members.end());
+    return members;
 }
 
 bool is_large(const sys::ProcStatus& status) {
@@ -65,10 +62,15 @@ bool is_large(const sys::ProcStatus& status) {
     return status.anonymous_kib >= worth_a_thread_kib;
 }
 
-Result<> kill_member(const Tree& tree, pid_t pid, const sys::ProcStatus& status) {
-    auto process = TRY(pin_member(tree, pid));
+Result<> kill_member(const Tree& tree, const sys::Sighted& member) {
+    auto process = TRY(pin_member(tree, member.pid));
     if (!process) return {};
-    return is_large(status) ? sys::kill_and_release_memory(std::move(*process)) : process->signal(SIGKILL);
+    return is_large(member.status) ? sys::kill_and_release_memory(std::move(*process))
+                                   : process->signal(SIGKILL);
+}
+
+bool is_spared(const sys::Sighted& member, CoreDumps core_dumps) {
+    return core_dumps == CoreDumps::spare && member.status.dumping_core;
 }
 
 // One kill of a tree, process by process.
@@ -77,7 +79,7 @@ public:
     Hunt(const Tree& tree, CoreDumps core_dumps, std::vector<sys::Sighted>* met)
         : tree_(tree), core_dumps_(core_dumps), met_(met) {}
 
-    Result<> run(const std::vector<pid_t>& members) {
+    Result<> run(std::span<const sys::Sighted> members) {
         // Freezing costs more than killing a quiet tree does. It is kept for one that forks, and for one
         // with several cgroups, between which a process can slip past a listing.
         kill_each(members);
@@ -85,7 +87,7 @@ public:
         const bool may_have_missed = !newcomers.empty() || tree_.has_children().value_or(true);
         if (may_have_missed && may_freeze() && tree_.freeze()) newcomers = list_newcomers();
         for (int round = 0; round < most_rounds && !newcomers.empty(); ++round) {
-            kill_each(newcomers);
+            kill_each(meet(newcomers, met_));
             newcomers = list_newcomers();
         }
         // On v1 a frozen process does not die, whoever froze it.
@@ -97,17 +99,19 @@ private:
     // Frozen, the second round finds only forks that were under way. The bound is for an unfrozen tree.
     static constexpr int most_rounds = 100;
 
-    void kill_each(const std::vector<pid_t>& pids) {
-        for (const pid_t pid : pids) {
-            const sys::ProcStatus status = meet(pid, met_);
-            if (core_dumps_ == CoreDumps::spare && status.dumping_core) {
-                spared_a_dump_ = true;
-            } else {
-                keep_first_failure(outcome_, kill_member(tree_, pid, status));
-            }
+    void kill_each(std::span<const sys::Sighted> members) {
+        std::mutex mutex;
+        sys::for_each_in_parallel(members.size(), [&](size_t index) {
+            if (is_spared(members[index], core_dumps_)) return;
+            Result<> killed = kill_member(tree_, members[index]);
+            const std::lock_guard lock(mutex);
+            keep_first_failure(outcome_, std::move(killed));
+        });
+        for (const sys::Sighted& member : members) {
+            spared_a_dump_ = spared_a_dump_ || is_spared(member, core_dumps_);
+            handled_.push_back(member.pid);
         }
-        const auto added = handled_.insert(handled_.end(), pids.begin(), pids.end());
-        std::inplace_merge(handled_.begin(), added, handled_.end());
+        std::inplace_merge(handled_.begin(), handled_.end() - std::ssize(members), handled_.end());
     }
 
     std::vector<pid_t> list_newcomers() {
@@ -131,15 +135,14 @@ private:
 };
 
 // False if the tree has to be killed process by process.
-Result<bool> kill_atomically(const Tree& tree, const std::vector<pid_t>& members, CoreDumps core_dumps,
-                             std::vector<sys::Sighted>* met) {
+bool kill_atomically(const Tree& tree, std::span<const sys::Sighted> members, CoreDumps core_dumps) {
     if (tree.version() != Version::v2 || may_hold_self(tree)) return false;
-    for (const pid_t pid : members) {
-        const sys::ProcStatus status = meet(pid, met);
-        if (core_dumps == CoreDumps::spare && status.dumping_core) return false;
+    for (const sys::Sighted& member : members) {
+        if (is_spared(member, core_dumps)) return false;
         // cgroup.kill signals a process's first thread, which does nothing if that has exited. Such a
         // process shows no memory.
-        if ((is_large(status) || status.anonymous_kib == 0) && !kill_member(tree, pid, status)) return false;
+        if ((is_large(member.status) || member.status.anonymous_kib == 0) && !kill_member(tree, member))
+            return false;
     }
     return tree.kill_atomically().has_value();
 }
@@ -157,7 +160,7 @@ Result<bool> await_unpopulated(const Tree& tree, sys::Deadline deadline) {
 }  // namespace
 
 bool is_dumping_core(pid_t pid) {
-    return status_of(pid).dumping_core;
+    return sys::read_status(pid).value_or(sys::ProcStatus{}).dumping_core;
 }
 
 Result<std::vector<pid_t>> list_others(const Tree& tree) {
@@ -172,9 +175,9 @@ Result<> signal_member(const Tree& tree, pid_t pid, int signal) {
 }
 
 Result<> kill_members(const Tree& tree, CoreDumps core_dumps, std::vector<sys::Sighted>* met) {
-    const std::vector<pid_t> members = TRY(list_others(tree));
+    const std::vector<sys::Sighted> members = meet(TRY(list_others(tree)), met);
     if (members.empty() && !TRY(tree.has_children())) return {};
-    if (TRY(kill_atomically(tree, members, core_dumps, met))) return {};
+    if (kill_atomically(tree, members, core_dumps)) return {};
     return thawing_if_thrown(tree, [&] { return Hunt(tree, core_dumps, met).run(members); });
 }
 

@@ -131,7 +131,7 @@ Result<Remains> find_remains(const state::Lease& lease) {
 
 state::Leftovers survey_leftovers(std::span<const pid_t> pids) {
     state::Leftovers leftovers;
-    for (const pid_t pid : pids) leftovers.add({pid, sys::read_status(pid).value_or(sys::ProcStatus{})});
+    for (const sys::Sighted& process : sys::sight(pids)) leftovers.add(process);
     return leftovers;
 }
 

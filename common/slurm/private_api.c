@@ -29,6 +29,10 @@ bool cs_step_is_ours(const struct cs_step* opaque) {
     return record != NULL && record->jmgr_pid == getpid();
 }
 
+bool cs_step_is_ending(const struct cs_step* opaque) {
+    return ((const stepd_step_rec_t*)opaque)->state == SLURMSTEPD_STEP_ENDING;
+}
+
 struct cs_step_facts cs_step_describe(struct cs_step* opaque) {
     stepd_step_rec_t* record = (stepd_step_rec_t*)opaque;
     struct cs_step_facts facts = {

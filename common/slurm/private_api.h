@@ -41,6 +41,8 @@ struct cs_task_facts {
 
 // False if the record does not look like this process's, as when Slurm was built with another layout.
 bool cs_step_is_ours(const struct cs_step* step);
+// Its tasks have ended, and Slurm has taken their last accounting sample.
+bool cs_step_is_ending(const struct cs_step* step);
 struct cs_step_facts cs_step_describe(struct cs_step* step);
 struct cs_groups cs_step_groups(struct cs_step* step);
 // The environment of its tasks. NULL stands for a variable that is not set.

@@ -18,6 +18,8 @@ libcommon_a_SOURCES += \
 	common/sys/kernel.h \
 	common/sys/lock.cpp \
 	common/sys/lock.h \
+	common/sys/parallel.cpp \
+	common/sys/parallel.h \
 	common/sys/proc.cpp \
 	common/sys/proc.h \
 	common/sys/process.cpp \

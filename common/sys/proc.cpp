@@ -1,6 +1,7 @@
 #include "common/sys/proc.h"
 
 #include "common/sys/file.h"
+#include "common/sys/parallel.h"
 
 namespace cleanstep::sys {
 namespace {
@@ -74,6 +75,14 @@ Result<ProcStat> read_stat(pid_t pid) {
 
 Result<ProcStatus> read_status(pid_t pid) {
     return parse_status(TRY(read_proc_file(pid, "status")));
+}
+
+std::vector<Sighted> sight(std::span<const pid_t> pids) {
+    std::vector<Sighted> processes(pids.size());
+    for_each_in_parallel(pids.size(), [&](size_t index) {
+        processes[index] = {pids[index], read_status(pids[index]).value_or(ProcStatus{})};
+    });
+    return processes;
 }
 
 void append_pids(std::string_view text, char separator, std::vector<pid_t>& pids) {

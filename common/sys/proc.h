@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,9 @@ Result<ProcStatus> parse_status(std::string_view text);
 // Both also take the id of a thread.
 Result<ProcStat> read_stat(pid_t pid);
 Result<ProcStatus> read_status(pid_t pid);
+
+// A process that cannot be read has a status of all zeros.
+std::vector<Sighted> sight(std::span<const pid_t> pids);
 
 Result<std::string> read_proc_file(pid_t pid, std::string_view name);
 

@@ -114,8 +114,8 @@ uint64_t proctrack_p_find(pid_t pid) {
 int proctrack_p_get_pids(uint64_t id, pid_t** pids, int* count) {
     *pids = nullptr;
     *count = 0;
-    return with_tracker(id, [&](const StepTracker& tracker) -> Result<> {
-        const std::vector<pid_t> members = TRY(tracker.cgroups().whole.list());
+    return with_tracker(id, [&](StepTracker& tracker) -> Result<> {
+        const std::vector<pid_t> members = TRY(tracker.list());
         if (members.empty()) return {};
         *pids = cs_allocate_pids(members.size());
         std::ranges::copy(members, *pids);

@@ -11,6 +11,7 @@
 #include "common/cgroup/kill.h"
 #include "common/slurm/log.h"
 #include "common/slurm/own_reaper.h"
+#include "common/sys/kernel.h"
 #include "common/sys/proc.h"
 #include "plugins/proctrack_lockedcgroup/script_leftovers.h"
 #include "plugins/proctrack_lockedcgroup/timer_handover.h"
@@ -26,6 +27,8 @@ constexpr auto before_slurms_timer = 1s;
 
 constexpr auto earlier_run_patience = 3s;
 constexpr auto late_arrival_patience = 1s;
+// A second kill would slow the exits of thousands, which take about half of this.
+constexpr auto between_kills = 250ms;
 
 std::chrono::seconds unkillable_timeout() {
     return std::chrono::seconds(cs_unkillable_timeout());
@@ -66,7 +69,7 @@ Result<std::shared_ptr<StepTracker>> StepTracker::create(cs_step* record) {
     lease->take(cgroups.whole.location(), step.is_extern ? state::Phase::running : state::Phase::starting);
     lock.reset();
 
-    auto tracker = std::make_shared<StepTracker>(step, std::move(cgroups), std::move(lease));
+    auto tracker = std::make_shared<StepTracker>(record, std::move(cgroups), std::move(lease));
     if (const auto cleared = tracker->clear_earlier_run(); !cleared)
         slurm::log_error("{}", cleared.error().message);
     return tracker;
@@ -95,6 +98,15 @@ Result<> StepTracker::add(pid_t pid) {
     }
     lease_->advance(state::Phase::running);
     return unless_gone(added_.remember(pid));
+}
+
+// Before the SIGKILL that ends a step, its first thread asks for the members only to look for core dumps, one
+// by one, in a file that can block. kill() looks for them itself, so that one list is empty.
+Result<std::vector<pid_t>> StepTracker::list() {
+    if (sys::thread_id() == getpid() && cs_step_is_ending(record_) &&
+        !std::exchange(is_last_kill_announced_, true))
+        return std::vector<pid_t>{};
+    return cgroups_.whole.list();
 }
 
 Result<> StepTracker::signal(int number) {
@@ -191,10 +203,10 @@ bool StepTracker::kill_until_empty(sys::Deadline deadline) {
         return !first_kill_;
     }();
     Result<> trouble;
-    for (sys::Clock::duration round = 50ms;; round = std::min<sys::Clock::duration>(2 * round, 500ms)) {
+    for (bool is_slow = false;; is_slow = true) {
         if (std::exchange(must_kill, true)) keep_first_failure(trouble, kill());
-        const sys::Deadline round_end = std::min(deadline, sys::from_now(round));
-        const auto empty = await_empty(round_end, round > 100ms);
+        const sys::Deadline round_end = std::min(deadline, sys::from_now(between_kills));
+        const auto empty = await_empty(round_end, is_slow);
         if (empty && *empty) return true;
         if (!empty) {
             keep_first_failure(trouble, Failure(empty.error()));

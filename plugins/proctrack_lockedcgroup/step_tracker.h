@@ -19,12 +19,16 @@ class StepTracker {
 public:
     static Result<std::shared_ptr<StepTracker>> create(cs_step* record);
 
-    StepTracker(const cs_step_facts& step, StepCgroups cgroups, std::unique_ptr<StepLease> lease)
-        : step_(step), cgroups_(std::move(cgroups)), lease_(std::move(lease)) {}
+    StepTracker(cs_step* record, StepCgroups cgroups, std::unique_ptr<StepLease> lease)
+        : record_(record),
+          step_(cs_step_describe(record)),
+          cgroups_(std::move(cgroups)),
+          lease_(std::move(lease)) {}
 
     [[nodiscard]] const StepCgroups& cgroups() const { return cgroups_; }
 
     Result<> add(pid_t pid);
+    Result<std::vector<pid_t>> list();
     Result<> signal(int number);
 
     // Returns when the step is empty, or just after Slurm's own timer has drained the node.
@@ -45,6 +49,7 @@ private:
     Result<bool> await_empty(sys::Deadline deadline, bool is_slow);
     Result<> kill_escaped_descendants(std::vector<pid_t>& dying);
 
+    const cs_step* const record_;
     const cs_step_facts step_;
     const StepCgroups cgroups_;
     const std::unique_ptr<StepLease> lease_;
@@ -58,6 +63,7 @@ private:
 
     std::mutex freezer_mutex_;  // keeps one signal's freeze and thaw apart from another's
     std::optional<sys::Deadline> first_kill_;
+    bool is_last_kill_announced_ = false;  // first thread only
     std::atomic<bool> stopped_by_signal_ = false;
 
     // After wait(), what slurmstepd runs is no leftover: it is the RunInJob epilog.

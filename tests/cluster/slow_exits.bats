@@ -80,6 +80,21 @@ cancel_during_core_dump() {
     assert_core_is_whole
 }
 
+@test "a core dump outlasts the task that started it, and a thousand other leftovers do not" {
+    prepare_slow_core_dump
+    cluster_start
+    job=$(submit --wrap "./crash & litter processes 1000; touch littered; until [ -e go ]; do sleep 0.05; done")
+    wait_until core_name
+    wait_for_file littered
+    touch go
+    wait_until not pgrep --exact --full 'sleep 600'
+    holds_for 1 pgrep --exact crash
+    hangfs_release
+    assert_clean
+    assert_core_is_whole
+    log_has 'killed 100[01] leftover processes holding .*: sleep \(1000\)'
+}
+
 # bats test_tags=slow
 @test "stock: a job cancelled during a slow core dump cuts the core file short" {
     prepare_slow_core_dump
