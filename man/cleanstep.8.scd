@@ -16,10 +16,11 @@ cleanstep - check, explain and repair job cleanup on a Slurm node
 
 # DESCRIPTION
 
-The command reads what *proctrack_lockedcgroup*(8) and *task_reaper*(8) record
-on this node. Those records are root's, so all but *check* and *nodes* need root.
+*check* and *nodes* run on any host, as any user. The other subcommands read the
+records of a compute node, and need root.
 
-A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch.
+A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch. The id of an
+array or a heterogeneous job stands for all its parts.
 
 *check*
 	Lists the Slurm settings that break job cleanup or put it at risk, each
@@ -30,8 +31,10 @@ A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch.
 	which need a human. It runs on any host that can reach the controller.
 
 *status*
-	Shows the node's steps, what is slow or blocked, held prologs and epilogs, and the
-	settings in force.
+	Shows the node's steps, what is slow or stuck, and the settings in force. It
+	also shows held scripts, which have exited while a background process keeps
+	their output open, and whether the warden runs: the thread in slurmd that
+	watches for stuck steps.
 
 *incidents* [_job_]
 	Lists the times that a step or script would not end. With a job id, reports
@@ -41,8 +44,8 @@ A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch.
 	Lists what was done to jobs and what they left behind, and sums it by user.
 
 *sweep*
-	Cleans up after stuck or abandoned steps, and drains or undrains the node
-	to match. slurmd starts it whenever it is needed.
+	Cleans up after stuck steps and dead slurmstepds, and drains or returns the
+	node to match. slurmd starts it whenever it is needed.
 
 *metrics*
 	Prints the node's counters in the Prometheus text format.
@@ -97,8 +100,8 @@ A _job_ is named as for Slurm's tools: 812, 5\_1, 7+1 or 1.batch.
 	Success.
 
 *1*
-	*check* refused a setting, *status* found something that needs attention,
-	or *sweep* reported an error.
+	*check* refused a setting, *status* found a stuck step or script or no
+	warden, or *sweep* reported an error.
 
 *2*
 	The command could not run.
@@ -118,5 +121,5 @@ _SlurmdSpoolDir_/cleanstep/_NodeName_/
 *cleanstep.conf*(5), *proctrack_lockedcgroup*(8), *spank_x11guard*(8),
 *task_reaper*(8)
 
-In /usr/share/doc/cleanstep/docs: command.md for the output, rules.md for the
-findings of *check*, recovery.md for drained nodes.
+In /usr/share/doc/cleanstep/docs: drained.md and completing.md for what to do,
+command.md for the output, rules.md for the findings of *check*.

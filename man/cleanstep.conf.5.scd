@@ -19,8 +19,9 @@ letter case, and *#* begins a comment. The file may have up to 64 KiB.
 
 A change needs no restart. *cleanstep check* reports mistakes, and *cleanstep
 status* shows the values in force. While the file has a mistake,
-*spank_x11guard*(8) keeps slurmd from starting, and a running slurmd neither
-applies the default *ScriptIdleGrace* or *Containers* nor undrains its node.
+*spank_x11guard*(8) keeps slurmd from starting. A running slurmd then neither
+returns nor reboots its node, and takes *ScriptIdleGrace* as 0 and *Containers*
+as no unless the file sets them.
 
 # SETTINGS
 
@@ -38,14 +39,14 @@ applies the default *ScriptIdleGrace* or *Containers* nor undrains its node.
 	processes are gone. The default is yes.
 
 *MaxResumesPerDay*=_count_
-	How often that may happen in 24 hours. The default is 3.
+	How often a node may return by itself in 24 hours. The default is 3.
 
 *ResumeCheck*=_program_ [_argument_...]
-	A program, by its absolute path, that must succeed before it happens. It is
-	tried again until it does. Words are split as in a shell; put the whole
-	value in double quotes if it has a *=*. The default is Slurm's
-	*HealthCheckProgram* if that is LBNL NHC. With any other, the node stays
-	drained until this is set.
+	A program, by its absolute path, that must exit with 0 before the node
+	returns. It is tried again until it does. Words are split as in a shell; put
+	the whole value in double quotes if it has a *=*. The default is Slurm's
+	*HealthCheckProgram* if that is LBNL Node Health Check. With any other
+	*HealthCheckProgram*, the node stays drained until this is set.
 
 *RebootAfter*=_seconds_
 	How long something may stay stuck in the kernel before Slurm is asked to
@@ -55,15 +56,16 @@ applies the default *ScriptIdleGrace* or *Containers* nor undrains its node.
 
 *Containers*=*yes*|*no*
 	Whether the Docker containers that a job starts end with it. Steps of a user
-	who can reach dockerd then get a *DOCKER_HOST* that names a relay. The
-	default is yes.
+	who can reach dockerd then get a *DOCKER_HOST* that names a relay, which
+	records the containers that they start. The default is yes.
 
 *TellUser*=*yes*|*no*
-	Whether a step's standard error gets a line about what it left behind. The
-	default is no, since some workflows take any such output for a failure.
+	Whether a step's standard error gets a line about the processes, shared
+	memory and dead mounts that it left behind. Containers end too late for that.
+	The default is no, since some workflows take any such output for a failure.
 
 *IgnoreRules*=_id_[,_id_...]
-	The rules that the guard and *cleanstep check* pass over. Several such
+	The rules that *spank_x11guard*(8) and *cleanstep check* skip. Several such
 	lines add up. The default is none.
 
 # EXAMPLE

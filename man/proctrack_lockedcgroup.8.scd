@@ -21,7 +21,7 @@ A process in an uninterruptible wait cannot be killed. If one outlasts
 *UnkillableStepTimeout*, the node is drained with a reason that names the cause
 and ends in "- cleanstep". The node returns to service when the process is gone,
 unless it was drained for another reason too, a prolog or epilog has failed, or
-the site's check does not pass.
+the health check does not pass.
 
 From Slurm 25.05, *srun --wait-for-children* accepts only trackers whose name
 contains "proctrack/cgroup". For that, the plugin has the second name
@@ -34,4 +34,4 @@ Otherwise slurmd does not start.
 
 *cleanstep*(8), *cleanstep.conf*(5), *slurm.conf*(5), *task_reaper*(8)
 
-In /usr/share/doc/cleanstep/docs: rollout.md, recovery.md and upgrading.md.
+In /usr/share/doc/cleanstep/docs: rollout.md, drained.md and tracker.md.

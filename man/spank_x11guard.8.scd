@@ -20,9 +20,10 @@ turns a rule off.
 
 Slurm ignores the refusal of a plugin that is listed as *optional*.
 
-In *srun*, *sbatch* and *salloc* the guard does nothing, but they fail if a
-required plugin is missing or was built for another Slurm series. Install it on
-every host that reads plugstack.conf before you add the line.
+*srun*, *sbatch* and *salloc* fail if a required plugin is missing or was built
+for another Slurm series. So install the guard on every host that reads
+plugstack.conf before you add the line. In those commands it only undoes the
+*DOCKER_HOST* that *task_reaper*(8) has set.
 
 # SEE ALSO
 

@@ -17,16 +17,16 @@ adopts and reaps the processes that the step orphans, under any tracker.
 
 It also watches prologs and epilogs. Slurm waits for a script's output to be
 closed, so a background process can hold up a job long after the script has
-exited. The plugin logs who holds the output. It lets work finish, and ends the
-wait for a daemon or an idle process after the graces of *cleanstep.conf*(5).
-They live on, and *cleanstep-holders* discards their output. Slurm still gets
-the script's own exit status and output.
+exited. The plugin lets such a process finish its work. It ends the wait for a
+daemon after *DaemonGrace*, and for an idle process after *ScriptIdleGrace*: see
+*cleanstep.conf*(5). They live on, and *cleanstep-holders* discards their output.
 
-With proctrack/lockedcgroup, it offers each step of a Docker user a relay to
-dockerd, *cleanstep-relay*, so that the job's containers end with it.
+With proctrack/lockedcgroup, a step whose user can reach dockerd gets a
+*DOCKER_HOST* that names *cleanstep-relay*. That records the job's containers,
+so that they end with it.
 
-If one of these programs is missing or dies, Slurm behaves as it does without the
-plugin, and slurmd's log says so.
+If one of these programs is missing, jobs run as without the plugin, and
+slurmd's log says so.
 
 Slurm loads the plugin only if it was built for exactly the running release.
 Otherwise slurmd does not start.
