@@ -25,9 +25,6 @@ With proctrack/lockedcgroup, a step whose user can reach dockerd gets a
 *DOCKER_HOST* that names *cleanstep-relay*. That records the job's containers,
 so that they end with it.
 
-If one of these programs is missing, jobs run as without the plugin, and
-slurmd's log says so.
-
 Slurm loads the plugin only if it was built for exactly the running release.
 Otherwise slurmd does not start.
 
