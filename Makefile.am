@@ -18,9 +18,10 @@ ARFLAGS = cr
 plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -Wl,-z,nodelete,-z,relro,-z,now,-z,noseparate-code
 # Their time goes into system calls and page faults, so half the code is worth more than faster code.
 common/%.o plugins/%.o: CXXFLAGS := $(CXXFLAGS:-O2=-Os)
-common_libs = libcommon.a $(LIBCGROUP_LIBS)
 
-noinst_LIBRARIES = libcommon.a
+# A plugin links the first of these alone.
+noinst_LIBRARIES = libcommon.a libclients.a libcommand.a
+client_libs = libclients.a libcommon.a
 libcommon_a_SOURCES =
 slurmplugin_PROGRAMS =
 check_PROGRAMS =
@@ -33,12 +34,11 @@ tidy_cppflags =
 
 include common/sys/local.mk
 include common/cgroup/local.mk
-include common/docker/local.mk
-include common/state/local.mk
-include common/diagnose/local.mk
-include common/recover/local.mk
-include common/rules/local.mk
 include common/slurm/local.mk
+include common/state/local.mk
+include common/mounts/local.mk
+include common/rules/local.mk
+include common/clients/local.mk
 include plugins/proctrack_lockedcgroup/local.mk
 include plugins/task_reaper/local.mk
 include plugins/prep_script/local.mk

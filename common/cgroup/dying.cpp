@@ -10,16 +10,12 @@ namespace {
 enum class Life { alive, dying, over };
 
 Result<Life> life_of_thread(pid_t thread) {
-    const auto status = sys::read_proc_file(thread, "status");
+    const auto status = sys::read_status(thread);
     if (!status) return status.error().is_gone() ? Result<Life>(Life::over) : Failure(status.error());
-    const auto field = [&](std::string_view key) { return sys::find_field(*status, key).value_or(""); };
-    if (field("State:").starts_with('Z') || field("State:").starts_with('X')) return Life::over;
-    for (const std::string_view key : {"SigPnd:", "ShdPnd:"}) {
-        if ((sys::parse_number<uint64_t>(field(key), 16).value_or(0) >> (SIGKILL - 1) & 1U) != 0)
-            return Life::dying;
-    }
+    if (status->has_thread_exited()) return Life::over;
+    if (status->has_sigkill_pending) return Life::dying;
     // A thread gives up its memory early in its exit. Only then is stat sure not to block.
-    if (!field("VmRSS:").empty()) return Life::alive;
+    if (status->resident_kib) return Life::alive;
     const auto stat = sys::read_stat(thread);
     if (!stat) return stat.error().is_gone() ? Result<Life>(Life::over) : Failure(stat.error());
     return stat->is_exiting() ? Life::dying : Life::alive;
@@ -28,10 +24,8 @@ Result<Life> life_of_thread(pid_t thread) {
 // One of the threads, if all that are left are dying; else 0.
 Result<pid_t> find_dying_thread(pid_t pid) {
     if (TRY(life_of_thread(pid)) == Life::alive) return 0;
-    const auto threads = sys::list_threads(pid);
-    if (!threads) return threads.error().is_gone() ? Result<pid_t>(0) : Failure(threads.error());
     pid_t dying = 0;
-    for (const pid_t thread : *threads) {
+    for (const pid_t thread : TRY(empty_if_gone(sys::list_threads(pid)))) {
         const Life life = TRY(life_of_thread(thread));
         if (life == Life::alive) return 0;
         if (life == Life::dying) dying = thread;
@@ -59,7 +53,7 @@ Result<std::vector<Dying>> list_dying(Version version) {
         const pid_t thread = TRY(find_dying_thread(pid));
         if (thread == 0) continue;
         const std::string membership = read_membership(thread, version).value_or("");
-        found.push_back({pid, version == Version::v1 && membership == "/" ? "" : membership});
+        found.push_back({pid, !traits_of(version).has_events && membership == "/" ? "" : membership});
     }
     return found;
 }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "common/cgroup/hierarchy.h"
+#include "common/cgroup/location.h"
 
 // Processes that have been killed or have begun to exit, and are not gone. cgroup.procs leaves out one whose
 // first thread has exited while its last is stuck in exit, and recent kernels leave out every one that is

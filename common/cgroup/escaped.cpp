@@ -7,6 +7,7 @@
 #include <csignal>
 #include <set>
 
+#include "common/cgroup/step_layout.h"
 #include "common/sys/process.h"
 
 namespace cleanstep::cgroup {
@@ -72,9 +73,8 @@ private:
     Result<> descend(pid_t pid, const std::vector<pid_t>& threads) {
         family_.insert(pid);
         for (const pid_t thread : threads) {
-            const auto children = sys::list_children(pid, thread);
-            if (!children && !children.error().is_gone()) return Failure(children.error());
-            if (children) unvisited_.insert(unvisited_.end(), children->begin(), children->end());
+            std::ranges::copy(TRY(empty_if_gone(sys::list_children(pid, thread))),
+                              std::back_inserter(unvisited_));
         }
         return {};
     }
@@ -87,8 +87,7 @@ private:
 };
 
 Result<std::vector<pid_t>> list_orphans(pid_t reaper) {
-    auto orphans = sys::list_children(reaper, reaper);
-    return !orphans && orphans.error().is_gone() ? Result<std::vector<pid_t>>{} : std::move(orphans);
+    return empty_if_gone(sys::list_children(reaper, reaper));
 }
 
 Result<std::vector<sys::Sighted>> find_escaped(const Lineage& lineage, int signal) {
@@ -114,13 +113,6 @@ Result<std::vector<pid_t>> list_escaped(const Lineage& lineage) {
 
 Result<std::vector<sys::Sighted>> kill_escaped(const Lineage& lineage) {
     return find_escaped(lineage, SIGKILL);
-}
-
-bool is_in_a_step(std::string_view membership) {
-    const size_t step = membership.find("/step_");
-    const std::string_view above = membership.substr(0, step);
-    return step != std::string_view::npos && (above.find("slurmstepd.scope/") != std::string_view::npos ||
-                                              above.find("/job_") != std::string_view::npos);
 }
 
 }  // namespace cleanstep::cgroup

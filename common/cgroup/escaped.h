@@ -23,7 +23,4 @@ Result<std::vector<pid_t>> list_escaped(const Lineage& lineage);
 // Does not wait. One that forks meanwhile leaves work for another call, so only an empty result is proof.
 Result<std::vector<sys::Sighted>> kill_escaped(const Lineage& lineage);
 
-// Whether the membership lies in any step of Slurm's.
-bool is_in_a_step(std::string_view membership);
-
 }  // namespace cleanstep::cgroup

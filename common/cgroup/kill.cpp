@@ -11,7 +11,6 @@
 #include "common/sys/parallel.h"
 #include "common/sys/proc.h"
 #include "common/sys/process.h"
-#include "common/sys/release_memory.h"
 
 namespace cleanstep::cgroup {
 namespace {
@@ -136,7 +135,7 @@ private:
 
 // False if the tree has to be killed process by process.
 bool kill_atomically(const Tree& tree, std::span<const sys::Sighted> members, CoreDumps core_dumps) {
-    if (tree.version() != Version::v2 || may_hold_self(tree)) return false;
+    if (!tree.traits().has_events || may_hold_self(tree)) return false;
     for (const sys::Sighted& member : members) {
         if (is_spared(member, core_dumps)) return false;
         // cgroup.kill signals a process's first thread, which does nothing if that has exited. Such a
@@ -193,8 +192,7 @@ Result<bool> await_exits(std::span<const pid_t> pids, sys::Deadline deadline) {
 }
 
 Result<bool> await_empty(const Tree& tree, sys::Deadline deadline) {
-    if (tree.version() == Version::v2 && !TRY(tree.contains(getpid())))
-        return await_unpopulated(tree, deadline);
+    if (tree.traits().has_events && !TRY(tree.contains(getpid()))) return await_unpopulated(tree, deadline);
     for (bool in_time = true;;) {
         const std::vector<pid_t> members = TRY(list_without_miss(tree));
         if (members.empty() || !in_time) return members.empty();

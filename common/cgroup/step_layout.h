@@ -16,11 +16,20 @@ Result<Location> locate_own_step(const Hierarchy& hierarchy, std::string_view st
 
 Location tasks_of(const Location& step);
 
-// On v1 all the steps of a job share it.
 Location manager_home_of(const Location& step);
+// By all the steps of a job, as on v1.
+bool is_manager_home_shared(const Location& location);
 
-// On v1 task/cgroup and jobacct_gather/cgroup keep the same path in hierarchies of their own.
-Location in_hierarchy_of(std::string_view controller, const Location& step);
+// The names that Slurm may have given a job's cgroup, for a slurmstepd that has yet to enter it.
+Result<std::vector<Location>> guess_job_cgroups(const Hierarchy& hierarchy, std::string_view node, uid_t user,
+                                                uint32_t job, std::string_view sluid);
+
+// Whether the membership lies in any step of Slurm's, and in one of this node's.
+bool is_in_a_step(std::string_view membership);
+bool is_in_step_of(const std::string& node, const std::string& membership);
+
+// What task/cgroup and jobacct_gather/cgroup have made on v1. One that holds a site's daemon stays.
+void remove_from_other_hierarchies(const Location& step);
 
 // Removes a step whose tasks are gone, and each parent that it was the last in, under the flock that
 // Slurm takes for those. Never call it around Slurm's cgroup layer, which would wait for that flock.
@@ -28,5 +37,9 @@ Location in_hierarchy_of(std::string_view controller, const Location& step);
 // What remains in the manager's home was left by a script. The job's user's processes are killed. Those
 // of root are a site's daemons, and are moved out, as is the caller.
 Result<> remove_step(const Location& step, uid_t job_user, sys::Deadline deadline);
+
+// What the job of this step is charged for in tmpfs, /dev/shm and System V segments. 0 if the job has no
+// memory cgroup, or if the amount is within the kernel's error.
+uint64_t measure_shared_kib(const Location& step);
 
 }  // namespace cleanstep::cgroup

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <vector>
 
-#include "common/cgroup/walk.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
@@ -27,10 +27,8 @@ std::vector<pid_t> sorted_once(std::vector<pid_t> pids) {
     return pids;
 }
 
-Result<> set_frozen(int directory, Version version, bool frozen) {
-    if (version == Version::v1)
-        return sys::write_file(directory, "freezer.state", frozen ? "FROZEN" : "THAWED");
-    return sys::write_file(directory, "cgroup.freeze", frozen ? "1" : "0");
+Result<> set_frozen(int directory, const Traits& traits, bool frozen) {
+    return sys::write_file(directory, traits.freezer_file, frozen ? traits.frozen : traits.thawed);
 }
 
 Result<> remove_directory(int parent, const std::string& name) {
@@ -69,7 +67,7 @@ bool Tree::covers(std::string_view membership) const {
 }
 
 Result<bool> Tree::contains(pid_t pid) const {
-    const auto membership = read_membership(pid, version());
+    const auto membership = read_membership(pid, location_.hierarchy.version);
     if (membership && covers(*membership)) return true;
     if (!membership && membership.error().is_gone()) return false;
     // /proc cannot spell a path longer than PATH_MAX.
@@ -79,7 +77,7 @@ Result<bool> Tree::contains(pid_t pid) const {
     // A leader that has exited no longer shows its cgroup, but its other threads do.
     const auto threads = sys::list_threads(pid).value_or(std::vector<pid_t>{});
     return std::ranges::any_of(threads, [&](pid_t thread) {
-        return thread != pid && covers(read_membership(thread, version()).value_or(""));
+        return thread != pid && covers(read_membership(thread, location_.hierarchy.version).value_or(""));
     });
 }
 
@@ -98,7 +96,7 @@ Result<> Tree::adopt(pid_t pid) const {
 }
 
 Result<> Tree::freeze() const {
-    auto frozen = set_frozen(directory_.get(), version(), true);
+    auto frozen = set_frozen(directory_.get(), traits(), true);
     if (!frozen && frozen.error().is_gone() && faccessat(directory_.get(), "cgroup.procs", F_OK, 0) == 0) {
         return fail(ENOTSUP, "this kernel cannot freeze a v2 cgroup");
     }
@@ -106,12 +104,12 @@ Result<> Tree::freeze() const {
 }
 
 Result<> Tree::thaw() const {
-    return unless_gone(set_frozen(directory_.get(), version(), false));
+    return unless_gone(set_frozen(directory_.get(), traits(), false));
 }
 
 Result<> Tree::thaw_all() const {
     return walk(directory_.get(),
-                {.enter = [&](int directory) { return set_frozen(directory, version(), false); }});
+                {.enter = [&](int directory) { return set_frozen(directory, traits(), false); }});
 }
 
 Result<> Tree::kill_atomically() const {
@@ -143,6 +141,48 @@ Result<bool> is_populated(int events) {
     if (!text && text.error().is_gone()) return false;
     if (!text) return Failure(text.error());
     return sys::find_field(*text, "populated ") != "0";
+}
+
+Result<bool> has_children(int directory) {
+    struct stat status {};
+    if (fstat(directory, &status) != 0) return fail_errno("cannot examine a cgroup");
+    return status.st_nlink > 2;
+}
+
+Result<> walk(int top, const Visitor& visitor) {
+    Result<> outcome;
+    // For each level down to the current one, the children still to do. The last of each is the way down.
+    std::vector<std::vector<std::string>> pending;
+    const auto enter = [&](int directory) -> Result<> {
+        pending.emplace_back();
+        if (visitor.enter) keep_first_failure(outcome, unless_gone(visitor.enter(directory)));
+        if (TRY(has_children(directory))) {
+            pending.back() = TRY(sys::list_directory(directory, ".", sys::Entries::directories));
+        }
+        return {};
+    };
+
+    sys::Fd below_top;
+    const auto current = [&] { return pending.size() == 1 ? top : below_top.get(); };
+    keep_first_failure(outcome, unless_gone(enter(top)));
+    while (pending.size() > 1 || !pending.back().empty()) {
+        if (pending.back().empty()) {
+            pending.pop_back();
+            // A cgroup cannot change its parent, so ".." is the way back even from a removed one.
+            if (pending.size() > 1) below_top = TRY(sys::open_directory(below_top.get(), ".."));
+            if (visitor.leave) {
+                keep_first_failure(outcome, unless_gone(visitor.leave(current(), pending.back().back())));
+            }
+            pending.back().pop_back();
+        } else if (auto child = sys::open_directory(current(), pending.back().back())) {
+            below_top = std::move(*child);
+            keep_first_failure(outcome, unless_gone(enter(below_top.get())));
+        } else {
+            keep_first_failure(outcome, unless_gone(Failure(child.error())));
+            pending.back().pop_back();
+        }
+    }
+    return outcome;
 }
 
 }  // namespace cleanstep::cgroup

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "common/cgroup/location.h"
 #include "common/sys/fd.h"
+#include "common/sys/result.h"
 
 namespace cleanstep::cgroup {
 
@@ -15,7 +18,7 @@ public:
 
     // With the inode filled in.
     [[nodiscard]] const Location& location() const { return location_; }
-    [[nodiscard]] Version version() const { return location_.hierarchy.version; }
+    [[nodiscard]] const Traits& traits() const { return location_.hierarchy.traits(); }
 
     // Sorted, each once. Holds no zombies, and may lack processes that are exiting: see dying.h.
     Result<std::vector<pid_t>> list() const;
@@ -57,5 +60,18 @@ private:
 
 // Reads a descriptor from open_events().
 Result<bool> is_populated(int events);
+
+struct Visitor {
+    // Each cgroup, the top one included, before its children.
+    std::function<Result<>(int directory)> enter = nullptr;
+    // Each cgroup but the top one, after its children.
+    std::function<Result<>(int parent, const std::string& name)> leave = nullptr;
+};
+
+// Needs two descriptors and no stack, however deep a job has nested its cgroups. Passes over those
+// that vanish, carries on after a failure and reports the first.
+Result<> walk(int top, const Visitor& visitor);
+
+Result<bool> has_children(int directory);
 
 }  // namespace cleanstep::cgroup

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "common/rules/config.h"
-#include "common/rules/pam.h"
-#include "common/rules/plugstack.h"
+#include "common/rules/module_lists.h"
 #include "common/state/settings.h"
 
 // All that the rules know. Gathering it touches the machine; judging it does not.

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "common/cgroup/hierarchy.h"
+#include "common/cgroup/location.h"
 #include "common/rules/programs.h"
 #include "common/sys/proc.h"
 

@@ -1,35 +1,16 @@
 libcommon_a_SOURCES += \
-	common/rules/cgroup_rules.cpp \
-	common/rules/conf_text.cpp \
-	common/rules/conf_text.h \
-	common/rules/config.cpp \
-	common/rules/config.h \
-	common/rules/facts.h \
-	common/rules/files.cpp \
-	common/rules/files.h \
-	common/rules/gather.cpp \
-	common/rules/gather.h \
-	common/rules/host_rules.cpp \
-	common/rules/loading_rules.cpp \
-	common/rules/node.cpp \
-	common/rules/node.h \
-	common/rules/pam.cpp \
-	common/rules/pam.h \
-	common/rules/place.h \
-	common/rules/plugin_version.cpp \
-	common/rules/plugin_version.h \
-	common/rules/plugstack.cpp \
-	common/rules/plugstack.h \
-	common/rules/programs.cpp \
-	common/rules/programs.h \
-	common/rules/rejection.cpp \
-	common/rules/rejection.h \
-	common/rules/rollout_rules.cpp \
-	common/rules/rules.cpp \
-	common/rules/rules.h \
-	common/rules/script_rules.cpp \
-	common/rules/table.cpp \
-	common/rules/table.h \
-	common/rules/tracker_rules.cpp \
-	common/rules/word_lines.cpp \
-	common/rules/word_lines.h
+	%D%/cgroup_rules.cpp \
+	%D%/conf_text.cpp %D%/conf_text.h \
+	%D%/config.cpp %D%/config.h \
+	%D%/facts.h \
+	%D%/files.cpp %D%/files.h \
+	%D%/gather.cpp %D%/gather.h \
+	%D%/host_rules.cpp \
+	%D%/loading_rules.cpp \
+	%D%/module_lists.cpp %D%/module_lists.h \
+	%D%/programs.cpp %D%/programs.h \
+	%D%/rollout_rules.cpp \
+	%D%/rules.cpp %D%/rules.h \
+	%D%/script_rules.cpp \
+	%D%/table.cpp %D%/table.h \
+	%D%/tracker_rules.cpp

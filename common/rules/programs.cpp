@@ -22,7 +22,7 @@ constexpr auto later_patience = 500ms;
 
 enum class Kind { job_script, task_script, program };
 
-struct Verdict {
+struct Fitness {
     Program::State state;
     std::string why{};
 };
@@ -31,7 +31,7 @@ bool means_missing(int code) {
     return code == ENOENT || code == ENOTDIR || code == ELOOP || code == ENAMETOOLONG;
 }
 
-Verdict examine_interpreter(const std::string& path) {
+Fitness examine_interpreter(const std::string& path) {
     const auto file = sys::open_at(AT_FDCWD, path, O_RDONLY);
     std::array<char, 256> start;
     const ssize_t size = file ? read(file->get(), start.data(), start.size()) : 0;
@@ -43,7 +43,7 @@ Verdict examine_interpreter(const std::string& path) {
 }
 
 // Goes by the mode, not by access(2): whoever asks is seldom who will run it.
-Verdict examine_file(const std::string& path, Kind kind) {
+Fitness examine_file(const std::string& path, Kind kind) {
     const std::string name = sys::printable(path);
     struct stat status {};
     if (stat(path.c_str(), &status) != 0) {
@@ -55,24 +55,24 @@ Verdict examine_file(const std::string& path, Kind kind) {
     if (struct statvfs mount{}; statvfs(path.c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0) {
         return {broken, name + " is on a noexec mount"};
     }
-    if (Verdict verdict = examine_interpreter(path); verdict.state != runs) return verdict;
+    if (Fitness fitness = examine_interpreter(path); fitness.state != runs) return fitness;
     if (kind == Kind::task_script && (status.st_mode & (S_IXGRP | S_IXOTH)) == 0) {
         return {only_owner_runs, "only its owner can run " + name};
     }
     return {runs};
 }
 
-Verdict examine_path(const std::string& path, Kind kind) {
+Fitness examine_path(const std::string& path, Kind kind) {
     const bool is_pattern = kind == Kind::job_script && path.find_first_of("*?[\\") != std::string::npos;
     if (!is_pattern) return examine_file(path, kind);
     const auto matches = sys::expand_pattern(path);
     if (!matches) return {unknown, matches.error().message};
     if (matches->empty()) return {matches_nothing, "no file matches " + sys::printable(path)};
-    Verdict worst{runs};
+    Fitness worst{runs};
     for (const std::string& match : *matches) {
-        Verdict verdict = examine_file(match, kind);
-        if (verdict.state == broken) return verdict;
-        if (verdict.state != runs) worst = std::move(verdict);
+        Fitness fitness = examine_file(match, kind);
+        if (fitness.state == broken) return fitness;
+        if (fitness.state != runs) worst = std::move(fitness);
     }
     return worst;
 }
@@ -83,14 +83,14 @@ public:
 
     void add(const Setting& setting, Kind kind) {
         if (setting.value.empty()) return;
-        Verdict verdict = examine(setting.value, kind);
-        programs_.push_back({setting, verdict.state, std::move(verdict.why)});
+        Fitness fitness = examine(setting.value, kind);
+        programs_.push_back({setting, fitness.state, std::move(fitness.why)});
     }
 
     std::vector<Program> take() { return std::move(programs_); }
 
 private:
-    Verdict examine(const std::string& path, Kind kind) {
+    Fitness examine(const std::string& path, Kind kind) {
         if (path.starts_with('/')) return examine_apart(path, kind);
         if ((kind == Kind::job_script && facts_.dialect.job_scripts_beside_slurm_conf) ||
             (kind == Kind::task_script && facts_.dialect.task_scripts_beside_slurm_conf)) {
@@ -102,14 +102,16 @@ private:
         return {unknown, "a relative path depends on the folder in which it is run"};
     }
 
-    Verdict examine_apart(const std::string& path, Kind kind) {
-        const auto work = [&](int output) {
-            const Verdict verdict = examine_path(path, kind);
-            std::ignore = sys::write_all(output, static_cast<char>(verdict.state) + verdict.why);
+    Fitness examine_apart(const std::string& path, Kind kind) {
+        const auto work = [&](const sys::Send& send) {
+            const Fitness fitness = examine_path(path, kind);
+            send(sys::to_part(fitness.state));
+            send(fitness.why);
+            return Result<>{};
         };
         const auto answer = sys::run_disposable(work, sys::from_now(patience_));
         if (!answer) return {unknown, answer.error().message};
-        if (!answer->text.empty()) return {Program::State{answer->text[0]}, answer->text.substr(1)};
+        if (!answer->failure) return {sys::from_part<Program::State>(answer->parts[0]), answer->parts[1]};
         patience_ = later_patience;
         return {unknown, "the file system of " + sys::printable(path) + " does not answer"};
     }
@@ -144,12 +146,7 @@ std::vector<Program> examine_programs(const Facts& facts) {
 
 bool health_check_gives_verdict(const Facts& facts) {
     const std::string program = facts.slurm.get("HealthCheckProgram").value;
-    if (program.empty()) return false;
-    const auto work = [&](int output) {
-        std::ignore = sys::write_all(output, state::status_is_verdict(program) ? "1" : "");
-    };
-    const auto answer = sys::run_disposable(work, sys::from_now(later_patience));
-    return answer && !answer->text.empty();
+    return !program.empty() && state::status_is_verdict(program, later_patience);
 }
 
 std::optional<std::string_view> parse_interpreter(std::string_view start) {

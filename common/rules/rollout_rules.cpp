@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "common/rules/rules.h"
-#include "common/sys/spelling.h"
+#include "common/sys/text.h"
 
 namespace cleanstep::rules {
 namespace {

@@ -1,7 +1,7 @@
 #include "common/rules/rules.h"
 
 #include "common/rules/conf_text.h"
-#include "common/slurm/tracker_names.h"
+#include "common/slurm/dialect.h"
 
 namespace cleanstep::rules {
 namespace {

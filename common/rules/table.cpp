@@ -4,7 +4,7 @@
 #include <array>
 
 #include "common/rules/rules.h"
-#include "common/sys/spelling.h"
+#include "common/sys/text.h"
 
 namespace cleanstep::rules {
 namespace {

@@ -2,11 +2,10 @@
 
 #include <slurm/slurm.h>
 
-#include "common/slurm/configuration_lock.h"
+#include "common/slurm/daemon.h"
 #include "common/slurm/prep_api.h"
+#include "common/slurm/since.h"
 #include "common/sys/text.h"
-
-#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 extern "C" slurm_conf_t slurm_conf;
 

@@ -4,16 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/slurm/since.h"
 #include "src/common/read_config.h"
 #include "src/common/xmalloc.h"
 #include "src/common/xstring.h"
 #include "src/slurmd/slurmd/slurmd.h"
 
 bool cs_slurmd_will_daemonize(void) {
-    if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 0)) return false;
+    if (SINCE(24, 11)) return false;
     // From 23.11 a reconfigure executes slurmd anew, already in the background.
-    const bool reconfigured =
-        SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0) && getenv("SLURMD_RECONF") != NULL;
+    const bool reconfigured = SINCE(23, 11) && getenv("SLURMD_RECONF") != NULL;
     return conf->daemonize && !reconfigured;
 }
 
@@ -26,14 +26,14 @@ bool cs_scripts_run_in_job(void) {
 }
 
 bool cs_leaks_descriptors(void) {
-    return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(26, 5, 0);
+    return !SINCE(26, 5);
 }
 
 bool cs_reconfigures_in_place(void) {
-    return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0);
+    return !SINCE(23, 11);
 }
 
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0)
+#if SINCE(24, 5)
 static char** make_stand_in(void) {
     return xcalloc(1, sizeof(char*));
 }

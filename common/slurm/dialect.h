@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace cleanstep::slurm {
 
@@ -30,10 +32,20 @@ constexpr Dialect dialect_of(unsigned series) {
     };
 }
 
+// As squeue shows a job. `name` is "5_1" or "7+1", and empty for a plain job.
+inline std::string shown_job(uint32_t id, std::string_view name) {
+    return name.empty() ? std::to_string(id) : std::string(name);
+}
+
 // A setting as Slurm holds it, in the spelling of slurm.conf. It is empty if it is not set.
 struct Value {
     std::string key;
     std::string value;
 };
+
+// Whether a value of ProctrackType is one of our tracker's two names.
+constexpr bool is_our_tracker(std::string_view type) {
+    return type == "proctrack/lockedcgroup" || type == "proctrack/cgroup_locked";
+}
 
 }  // namespace cleanstep::slurm

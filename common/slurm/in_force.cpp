@@ -4,7 +4,7 @@
 
 #include <span>
 
-#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+#include "common/slurm/since.h"
 
 extern "C" slurm_conf_t slurm_conf;
 

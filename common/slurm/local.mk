@@ -1,39 +1,13 @@
 libcommon_a_SOURCES += \
-	common/slurm/answers.cpp \
-	common/slurm/answers.h \
-	common/slurm/client_config.c \
-	common/slurm/client_config.h \
-	common/slurm/client_copy.cpp \
-	common/slurm/client_copy.h \
-	common/slurm/cluster.cpp \
-	common/slurm/cluster.h \
-	common/slurm/configuration_lock.h \
-	common/slurm/controller.cpp \
-	common/slurm/controller.h \
-	common/slurm/daemon_api.c \
-	common/slurm/daemon_api.h \
-	common/slurm/dialect.h \
-	common/slurm/entry.h \
-	common/slurm/hostlist.cpp \
-	common/slurm/hostlist.h \
-	common/slurm/in_force.cpp \
-	common/slurm/in_force.h \
-	common/slurm/log.cpp \
-	common/slurm/log.h \
-	common/slurm/own_reaper.h \
-	common/slurm/prep_api.c \
-	common/slurm/prep_api.h \
-	common/slurm/private_api.c \
-	common/slurm/private_api.h \
-	common/slurm/reaper.h \
-	common/slurm/reboot_request.c \
-	common/slurm/reboot_request.h \
-	common/slurm/spank.cpp \
-	common/slurm/spank.h \
-	common/slurm/thread.cpp \
-	common/slurm/thread.h \
-	common/slurm/times.cpp \
-	common/slurm/times.h \
-	common/slurm/tracker_names.h \
-	common/slurm/trial.cpp \
-	common/slurm/trial.h
+	%D%/client_copy.cpp %D%/client_copy.h \
+	%D%/daemon.cpp %D%/daemon.h \
+	%D%/daemon_api.c %D%/daemon_api.h \
+	%D%/dialect.h \
+	%D%/entry.h \
+	%D%/in_force.cpp %D%/in_force.h \
+	%D%/log.cpp %D%/log.h \
+	%D%/prep_api.c %D%/prep_api.h \
+	%D%/private_api.c %D%/private_api.h \
+	%D%/programs.h \
+	%D%/since.h \
+	%D%/spank.cpp %D%/spank.h

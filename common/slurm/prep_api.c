@@ -1,14 +1,12 @@
 #include "common/slurm/prep_api.h"
 
 #include <slurm/slurm.h>
+#include <slurm/spank.h>
 #include <string.h>
 #include <sys/wait.h>
 
-#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
-
-#include <slurm/spank.h>
-
 #include "common/slurm/daemon_api.h"
+#include "common/slurm/since.h"
 #include "src/common/log.h"
 #include "src/common/plugin.h"
 #include "src/common/read_config.h"

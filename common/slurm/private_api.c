@@ -5,8 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
-
+#include "common/slurm/since.h"
 #include "src/common/env.h"
 #include "src/common/log.h"
 #include "src/common/read_config.h"

@@ -29,7 +29,7 @@ std::optional<ContainerRecord> parse_container_record(std::string_view file_name
     const auto user = sys::parse_number<uid_t>(parts[1]);
     const auto ended = sys::parse_number<int64_t>(parts[2]);
     const auto* const stage = std::ranges::find(stage_names, parts[3]);
-    if (!job || !user || !ended || *ended < 0 || *ended > int64_t{1} << 42 || stage == stage_names.end())
+    if (!job || !user || !ended || !sys::is_plausible_ms(*ended) || stage == stage_names.end())
         return std::nullopt;
     const ContainerRecord record{*job, *user,
                                  static_cast<ContainerRecord::Stage>(stage - stage_names.begin()), *ended};

@@ -49,11 +49,9 @@ Result<sys::Fd> Directory::subdirectory(const std::string& name) const {
 }
 
 Result<std::vector<std::string>> Directory::list(const std::string& subdirectory) const {
-    auto names = sys::list_directory(fd(), subdirectory);
-    if (!names && names.error().is_gone()) return std::vector<std::string>{};
-    if (!names) return names;
-    std::erase_if(*names, sys::is_unfinished);
-    std::ranges::sort(*names);
+    std::vector<std::string> names = TRY(empty_if_gone(sys::list_directory(fd(), subdirectory)));
+    std::erase_if(names, sys::is_unfinished);
+    std::ranges::sort(names);
     return names;
 }
 

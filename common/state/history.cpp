@@ -16,10 +16,9 @@ constexpr RollingLog log{"history.log", off_t{32} << 20};
 constexpr const char* totals_file = "history.totals";
 constexpr size_t longest_text = 600;
 
-// Keeps the sums of a damaged time from overflowing.
 std::optional<int64_t> parse_time(std::string_view text) {
     const auto time = sys::parse_number<int64_t>(text);
-    return time && *time >= 0 && *time < int64_t{1} << 42 ? time : std::nullopt;
+    return time && sys::is_plausible_ms(*time) ? time : std::nullopt;
 }
 
 DeedTotals parse_totals(std::string_view text) {

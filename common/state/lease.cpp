@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "common/slurm/dialect.h"
+
 namespace cleanstep::state {
 namespace {
 
@@ -69,7 +71,7 @@ std::string Lease::id() const {
 }
 
 std::string Lease::shown_id() const {
-    return job_name.empty() ? id() : sys::format("{}.{}", job_name, step);
+    return sys::format("{}.{}", slurm::shown_job(job, job_name), step);
 }
 
 std::string Lease::file_name() const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 
 namespace cleanstep::state {
 

@@ -1,39 +1,18 @@
 libcommon_a_SOURCES += \
-	common/state/container_record.cpp \
-	common/state/container_record.h \
-	common/state/counters.h \
-	common/state/custody.h \
-	common/state/directory.cpp \
-	common/state/directory.h \
-	common/state/fired_timer.cpp \
-	common/state/fired_timer.h \
-	common/state/held_script.cpp \
-	common/state/held_script.h \
-	common/state/history.cpp \
-	common/state/history.h \
-	common/state/incident.h \
-	common/state/kept_out.cpp \
-	common/state/kept_out.h \
-	common/state/lease.cpp \
-	common/state/lease.h \
-	common/state/lease_file.cpp \
-	common/state/lease_file.h \
-	common/state/leftovers.cpp \
-	common/state/leftovers.h \
-	common/state/open_script.cpp \
-	common/state/open_script.h \
-	common/state/record_files.cpp \
-	common/state/record_json.cpp \
-	common/state/rolling_log.cpp \
-	common/state/rolling_log.h \
-	common/state/script_log.cpp \
-	common/state/script_log.h \
-	common/state/script_words.cpp \
-	common/state/settings.cpp \
-	common/state/settings.h \
-	common/state/silence.cpp \
-	common/state/silence.h \
-	common/state/site_check.cpp \
-	common/state/site_check.h \
-	common/state/upkeep.cpp \
-	common/state/upkeep.h
+	%D%/container_record.cpp %D%/container_record.h \
+	%D%/directory.cpp %D%/directory.h \
+	%D%/docker_sockets.cpp %D%/docker_sockets.h \
+	%D%/held_script.cpp %D%/held_script.h \
+	%D%/history.cpp %D%/history.h \
+	%D%/lease.cpp %D%/lease.h \
+	%D%/lease_file.cpp %D%/lease_file.h \
+	%D%/leftovers.cpp %D%/leftovers.h \
+	%D%/open_script.cpp %D%/open_script.h \
+	%D%/rolling_log.cpp %D%/rolling_log.h \
+	%D%/script_log.cpp %D%/script_log.h \
+	%D%/settings.cpp %D%/settings.h \
+	%D%/silence.cpp %D%/silence.h \
+	%D%/site_check.cpp %D%/site_check.h \
+	%D%/sweep_report.cpp %D%/sweep_report.h \
+	%D%/timing.cpp %D%/timing.h \
+	%D%/upkeep.cpp %D%/upkeep.h

@@ -33,8 +33,7 @@ Result<> append_all(const sys::Fd& file, std::string& text) {
 }
 
 Result<sys::Fd> open_if_present(const Directory& state, const std::string& name) {
-    auto file = sys::open_at(state.fd(), name, O_RDONLY | O_NOFOLLOW);
-    return !file && file.error().is_gone() ? Result<sys::Fd>{} : std::move(file);
+    return empty_if_gone(sys::open_at(state.fd(), name, O_RDONLY | O_NOFOLLOW));
 }
 
 }  // namespace

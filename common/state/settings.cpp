@@ -7,7 +7,7 @@
 
 #include "common/state/site_check.h"
 #include "common/sys/file.h"
-#include "common/sys/spelling.h"
+#include "common/sys/text.h"
 
 namespace cleanstep::state {
 namespace {

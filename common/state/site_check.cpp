@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include "common/sys/disposable.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::state {
@@ -30,6 +31,14 @@ bool is_set_to_detach(std::string_view name) {
         });
 }
 
+bool is_attached_nhc(const std::string& health_check) {
+    constexpr size_t largest_script = size_t{1} << 20;
+    constexpr size_t header = 200;
+    const std::string script = sys::read_file(AT_FDCWD, health_check, largest_script).value_or("");
+    return script.find("\n# LBNL Node Health Check Script\n") < header &&
+           !is_set_to_detach(std::string_view(health_check).substr(health_check.rfind('/') + 1));
+}
+
 }  // namespace
 
 Result<std::vector<std::string>> split_command(const std::string& command) {
@@ -43,12 +52,8 @@ Result<std::vector<std::string>> split_command(const std::string& command) {
     return std::vector<std::string>(words.we_wordv, words.we_wordv + words.we_wordc);
 }
 
-bool status_is_verdict(const std::string& health_check) {
-    constexpr size_t largest_script = size_t{1} << 20;
-    constexpr size_t header = 200;
-    const std::string script = sys::read_file(AT_FDCWD, health_check, largest_script).value_or("");
-    return script.find("\n# LBNL Node Health Check Script\n") < header &&
-           !is_set_to_detach(std::string_view(health_check).substr(health_check.rfind('/') + 1));
+bool status_is_verdict(const std::string& health_check, sys::Clock::duration patience) {
+    return sys::ask_disposable([&] { return is_attached_nhc(health_check); }, patience).value_or(false);
 }
 
 }  // namespace cleanstep::state

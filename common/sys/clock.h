@@ -22,6 +22,11 @@ inline int64_t now_ms() {
         .count();
 }
 
+// For a stored time: the bound keeps the sums of a damaged one from overflowing.
+constexpr bool is_plausible_ms(int64_t time) {
+    return time >= 0 && time <= int64_t{1} << 42;
+}
+
 // Paces a wait for something that the kernel offers no event for.
 class Backoff {
 public:

@@ -1,37 +1,15 @@
 libcommon_a_SOURCES += \
-	common/sys/blocked_call.cpp \
-	common/sys/blocked_call.h \
-	common/sys/clock.cpp \
-	common/sys/clock.h \
-	common/sys/detachment.h \
-	common/sys/disposable.cpp \
-	common/sys/disposable.h \
-	common/sys/fd.cpp \
-	common/sys/fd.h \
-	common/sys/file.cpp \
-	common/sys/file.h \
-	common/sys/fuse.cpp \
-	common/sys/fuse.h \
-	common/sys/inotify.cpp \
-	common/sys/inotify.h \
-	common/sys/kernel.cpp \
-	common/sys/kernel.h \
-	common/sys/lock.cpp \
-	common/sys/lock.h \
-	common/sys/parallel.cpp \
-	common/sys/parallel.h \
-	common/sys/proc.cpp \
-	common/sys/proc.h \
-	common/sys/process.cpp \
-	common/sys/process.h \
-	common/sys/program.cpp \
-	common/sys/program.h \
-	common/sys/release_memory.cpp \
-	common/sys/release_memory.h \
-	common/sys/result.cpp \
-	common/sys/result.h \
-	common/sys/signals.h \
-	common/sys/spelling.cpp \
-	common/sys/spelling.h \
-	common/sys/text.cpp \
-	common/sys/text.h
+	%D%/clock.cpp %D%/clock.h \
+	%D%/detachment.h \
+	%D%/disposable.cpp %D%/disposable.h \
+	%D%/fd.cpp %D%/fd.h \
+	%D%/file.cpp %D%/file.h \
+	%D%/kernel.cpp %D%/kernel.h \
+	%D%/lock.cpp %D%/lock.h \
+	%D%/parallel.cpp %D%/parallel.h \
+	%D%/proc.cpp %D%/proc.h \
+	%D%/process.cpp %D%/process.h \
+	%D%/program.cpp %D%/program.h \
+	%D%/result.cpp %D%/result.h \
+	%D%/signals.h \
+	%D%/text.cpp %D%/text.h

@@ -1,5 +1,8 @@
 #include "common/sys/proc.h"
 
+#include <algorithm>
+#include <csignal>
+
 #include "common/sys/file.h"
 #include "common/sys/parallel.h"
 
@@ -15,9 +18,27 @@ Result<std::vector<pid_t>> list_numbered(const std::string& directory) {
 }
 
 template <std::integral Number>
-std::optional<Number> first_number(std::string_view lines, std::string_view key) {
-    const std::string_view value = find_field(lines, key).value_or("");
-    return parse_number<Number>(value.substr(0, value.find_first_of(" \t")));
+std::optional<Number> first_number(std::string_view value, int base = 10) {
+    return parse_number<Number>(value.substr(0, value.find_first_of(" \t")), base);
+}
+
+void take_in_field(std::string_view key, std::string_view value, ProcStatus& status) {
+    const auto number = [&] { return first_number<uint64_t>(value).value_or(0); };
+    if (key == "Name") status.name = value;
+    if (key == "State" && !value.empty()) status.state = value.front();
+    if (key == "NSpgid") status.group = static_cast<pid_t>(number());
+    if (key == "TracerPid") status.tracer = static_cast<pid_t>(number());
+    if (key == "Threads") status.threads = static_cast<uint32_t>(number());
+    if (key == "CoreDumping") status.dumping_core = number() == 1;
+    if (key == "FDSize") status.has_descriptors = number() > 0;
+    if (key == "VmRSS") status.resident_kib = number();
+    if (key == "RssAnon") status.anonymous_kib = number();
+    if (key.ends_with("voluntary_ctxt_switches")) status.context_switches += number();
+    if (key == "Cpus_allowed_list") status.cpus = value;
+    if (key == "Mems_allowed_list") status.memory_nodes = value;
+    if (key == "SigPnd" || key == "ShdPnd")
+        status.has_sigkill_pending |=
+            (first_number<uint64_t>(value, 16).value_or(0) >> (SIGKILL - 1) & 1U) != 0;
 }
 
 }  // namespace
@@ -52,17 +73,20 @@ Result<ProcStat> parse_stat(std::string_view text) {
 }
 
 Result<ProcStatus> parse_status(std::string_view text) {
-    const auto parent = first_number<pid_t>(text, "PPid:");
-    const auto user = first_number<uid_t>(text, "Uid:");
+    ProcStatus status;
+    std::optional<pid_t> parent;
+    std::optional<uid_t> user;
+    for (const std::string_view line : split(text, '\n')) {
+        const std::string_view key = line.substr(0, line.find(':'));
+        const std::string_view value = trim(line.substr(std::min(key.size() + 1, line.size())));
+        if (key == "PPid") parent = first_number<pid_t>(value);
+        if (key == "Uid") user = first_number<uid_t>(value);
+        take_in_field(key, value, status);
+    }
     if (!parent || !user) return fail(EINVAL, "malformed status file");
-    return ProcStatus{
-        .parent = *parent,
-        .group = first_number<pid_t>(text, "NSpgid:").value_or(0),
-        .user = *user,
-        .anonymous_kib = first_number<uint64_t>(text, "RssAnon:").value_or(0),
-        .dumping_core = first_number<int>(text, "CoreDumping:") == 1,
-        .name = std::string(find_field(text, "Name:").value_or("")),
-    };
+    status.parent = *parent;
+    status.user = *user;
+    return status;
 }
 
 Result<std::string> read_proc_file(pid_t pid, std::string_view name) {
@@ -75,6 +99,10 @@ Result<ProcStat> read_stat(pid_t pid) {
 
 Result<ProcStatus> read_status(pid_t pid) {
     return parse_status(TRY(read_proc_file(pid, "status")));
+}
+
+Result<ProcStatus> read_status(pid_t pid, pid_t thread) {
+    return parse_status(TRY(read_proc_file(pid, sys::format("task/{}/status", thread))));
 }
 
 std::vector<Sighted> sight(std::span<const pid_t> pids) {
@@ -109,9 +137,7 @@ Result<std::vector<pid_t>> list_children_of_other_threads(pid_t pid) {
     std::vector<pid_t> all;
     for (const pid_t thread : TRY(list_threads(pid))) {
         if (thread == pid) continue;
-        const auto children = list_children(pid, thread);
-        if (!children && !children.error().is_gone()) return Failure(children.error());
-        if (children) all.insert(all.end(), children->begin(), children->end());
+        std::ranges::copy(TRY(empty_if_gone(list_children(pid, thread))), std::back_inserter(all));
     }
     return all;
 }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,12 +30,25 @@ struct ProcStat {
 
 // /proc/PID/status, which never blocks.
 struct ProcStatus {
-    pid_t parent;
-    pid_t group;
-    uid_t user;  // real
-    uint64_t anonymous_kib;
-    bool dumping_core;
-    std::string name{};  // hostile text, in which the kernel has escaped line breaks
+    std::string name;  // hostile text, in which the kernel has escaped line breaks
+    char state = '?';
+    pid_t parent = 0;
+    pid_t group = 0;
+    pid_t tracer = 0;
+    uid_t user = 0;  // real
+    uint32_t threads = 0;
+    bool has_sigkill_pending = false;
+    bool dumping_core = false;
+    bool has_descriptors = false;
+    std::optional<uint64_t> resident_kib;  // none once it has let go of its memory
+    uint64_t anonymous_kib = 0;
+    uint64_t context_switches = 0;
+    std::string cpus;          // that it may run on: "0-3,8"
+    std::string memory_nodes;  // that it may allocate from
+
+    [[nodiscard]] bool has_thread_exited() const { return state == 'Z' || state == 'X'; }
+    // A zombie leader can have live threads.
+    [[nodiscard]] bool has_process_exited() const { return has_thread_exited() && threads <= 1; }
 };
 
 // A process as it was just before it was killed.
@@ -49,6 +63,8 @@ Result<ProcStatus> parse_status(std::string_view text);
 // Both also take the id of a thread.
 Result<ProcStat> read_stat(pid_t pid);
 Result<ProcStatus> read_status(pid_t pid);
+// Never that of another process which has since been given the id.
+Result<ProcStatus> read_status(pid_t pid, pid_t thread);
 
 // A process that cannot be read has a status of all zeros.
 std::vector<Sighted> sight(std::span<const pid_t> pids);

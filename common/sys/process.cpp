@@ -12,6 +12,13 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
+#include <future>
+#include <memory>
+#include <thread>
+
+#ifndef SYS_process_mrelease
+#define SYS_process_mrelease 448
+#endif
 
 namespace cleanstep::sys {
 
@@ -53,9 +60,25 @@ Result<bool> Process::is_running_in_proc() const {
     const auto status = read_file(handle_.get(), "status");
     if (!status && status.error().is_gone()) return false;
     if (!status) return Failure(status.error());
-    // A zombie leader can have live threads.
-    return !find_field(*status, "State:").value_or("").starts_with('Z') ||
-           find_field(*status, "Threads:") != "1";
+    return !TRY(parse_status(*status)).has_process_exited();
+}
+
+Result<> kill_and_release_memory(Process process) {
+    if (process.pidfd() < 0) return process.signal(SIGKILL);
+    const auto victim = std::make_shared<const Process>(std::move(process));
+    std::promise<Result<>> killed;
+    std::future<Result<>> outcome = killed.get_future();
+    try {
+        // The thread sends the signal itself: microseconds later, the memory is out of the call's reach.
+        std::thread([victim, killed = std::move(killed)]() mutable {
+            Result<> sent = victim->signal(SIGKILL);
+            killed.set_value(std::move(sent));
+            syscall(SYS_process_mrelease, victim->pidfd(), 0);
+        }).detach();
+    } catch (const std::system_error&) {
+        return victim->signal(SIGKILL);
+    }
+    return outcome.get();
 }
 
 }  // namespace cleanstep::sys

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "common/sys/fd.h"
+#include "common/sys/process.h"
 
 namespace cleanstep::sys {
 
@@ -38,5 +39,10 @@ private:
     Fd handle_;  // a pidfd, or else /proc/PID, which also stays bound to this process
     bool is_pidfd_;
 };
+
+// Sends SIGKILL, and has a thread free the process's memory alongside its own exit (process_mrelease,
+// Linux 5.15), which nearly halves the time that a large one takes to go. Does not wait for that thread,
+// since it blocks while the process is stuck with its address space locked.
+Result<> kill_and_release_memory(Process process);
 
 }  // namespace cleanstep::sys

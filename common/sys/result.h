@@ -50,6 +50,11 @@ inline Result<> unless_gone(Result<> result) {
     return !result && result.error().is_gone() ? Result<>{} : std::move(result);
 }
 
+template <typename Value>
+Result<Value> empty_if_gone(Result<Value> result) {
+    return !result && result.error().is_gone() ? Result<Value>(Value{}) : std::move(result);
+}
+
 [[gnu::cold]] Failure take_error(Error& error) noexcept;
 
 // Lets cleanup carry on after a failure and report the first one.

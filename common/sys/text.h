@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,5 +58,11 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
     if (parsed.ec != std::errc{} || parsed.ptr != end) return std::nullopt;
     return number;
 }
+
+// Letters added, dropped or changed, ignoring case.
+size_t count_edits(std::string_view word, std::string_view other);
+
+// The candidate that is the fewest edits away from a mistyped word, ignoring case.
+std::string_view nearest_word(std::string_view word, std::span<const std::string_view> candidates);
 
 }  // namespace cleanstep::sys

@@ -2,7 +2,7 @@
 // place of Slurm's own prep/script. slurmctld never does.
 #include "common/slurm/entry.h"
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "plugins/prep_script/containers.h"
 #include "plugins/prep_script/job_scripts.h"
 

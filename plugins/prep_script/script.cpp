@@ -7,7 +7,7 @@
 
 #include "common/slurm/log.h"
 #include "common/slurm/private_api.h"
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "common/sys/process.h"
 #include "common/sys/program.h"
 

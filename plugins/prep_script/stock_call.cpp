@@ -8,10 +8,10 @@
 #include <atomic>
 #include <thread>
 
-#include "common/slurm/configuration_lock.h"
+#include "common/slurm/daemon.h"
 #include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "common/state/open_script.h"
 #include "common/sys/file.h"
 

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "plugins/proctrack_lockedcgroup/step_tracker.h"
-#include "plugins/proctrack_lockedcgroup/task_waiter.h"
-#include "plugins/proctrack_lockedcgroup/warden.h"
+#include "plugins/proctrack_lockedcgroup/slurmd/warden.h"
+#include "plugins/proctrack_lockedcgroup/slurmstepd/step_tracker.h"
+#include "plugins/proctrack_lockedcgroup/slurmstepd/task_waiter.h"
 
 using namespace cleanstep;
 using tracker::StepTracker;

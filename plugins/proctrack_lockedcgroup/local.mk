@@ -1,38 +1,25 @@
 slurmplugin_PROGRAMS += plugins/proctrack_lockedcgroup/proctrack_lockedcgroup.so
 plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_SOURCES = \
-	common/slurm/plugin_version.c \
-	plugins/proctrack_lockedcgroup/added_processes.cpp \
-	plugins/proctrack_lockedcgroup/added_processes.h \
-	plugins/proctrack_lockedcgroup/container_watch.cpp \
-	plugins/proctrack_lockedcgroup/container_watch.h \
-	plugins/proctrack_lockedcgroup/entry.cpp \
-	plugins/proctrack_lockedcgroup/lease_watch.cpp \
-	plugins/proctrack_lockedcgroup/lease_watch.h \
-	plugins/proctrack_lockedcgroup/script_leftovers.cpp \
-	plugins/proctrack_lockedcgroup/script_leftovers.h \
-	plugins/proctrack_lockedcgroup/script_watch.cpp \
-	plugins/proctrack_lockedcgroup/script_watch.h \
-	plugins/proctrack_lockedcgroup/silence_watch.cpp \
-	plugins/proctrack_lockedcgroup/silence_watch.h \
-	plugins/proctrack_lockedcgroup/step_account.cpp \
-	plugins/proctrack_lockedcgroup/step_account.h \
-	plugins/proctrack_lockedcgroup/step_cgroups.cpp \
-	plugins/proctrack_lockedcgroup/step_cgroups.h \
-	plugins/proctrack_lockedcgroup/step_lease.cpp \
-	plugins/proctrack_lockedcgroup/step_lease.h \
-	plugins/proctrack_lockedcgroup/step_tracker.cpp \
-	plugins/proctrack_lockedcgroup/step_tracker.h \
-	plugins/proctrack_lockedcgroup/sweep_run.cpp \
-	plugins/proctrack_lockedcgroup/sweep_run.h \
-	plugins/proctrack_lockedcgroup/task_waiter.cpp \
-	plugins/proctrack_lockedcgroup/task_waiter.h \
-	plugins/proctrack_lockedcgroup/timer_handover.cpp \
-	plugins/proctrack_lockedcgroup/timer_handover.h \
-	plugins/proctrack_lockedcgroup/warden.cpp \
-	plugins/proctrack_lockedcgroup/warden.h
+	common/slurm/plugin_runtime.cpp common/slurm/plugin_version.c \
+	%D%/entry.cpp \
+	%D%/slurmd/container_watch.cpp %D%/slurmd/container_watch.h \
+	%D%/slurmd/inotify.cpp %D%/slurmd/inotify.h \
+	%D%/slurmd/lease_watch.cpp %D%/slurmd/lease_watch.h \
+	%D%/slurmd/script_watch.cpp %D%/slurmd/script_watch.h \
+	%D%/slurmd/silence_watch.cpp %D%/slurmd/silence_watch.h \
+	%D%/slurmd/sweep_run.cpp %D%/slurmd/sweep_run.h \
+	%D%/slurmd/warden.cpp %D%/slurmd/warden.h \
+	%D%/slurmstepd/added_processes.cpp %D%/slurmstepd/added_processes.h \
+	%D%/slurmstepd/script_leftovers.cpp %D%/slurmstepd/script_leftovers.h \
+	%D%/slurmstepd/step_account.cpp %D%/slurmstepd/step_account.h \
+	%D%/slurmstepd/step_cgroups.cpp %D%/slurmstepd/step_cgroups.h \
+	%D%/slurmstepd/step_lease.cpp %D%/slurmstepd/step_lease.h \
+	%D%/slurmstepd/step_tracker.cpp %D%/slurmstepd/step_tracker.h \
+	%D%/slurmstepd/task_waiter.cpp %D%/slurmstepd/task_waiter.h \
+	%D%/slurmstepd/timer_handover.cpp %D%/slurmstepd/timer_handover.h
 plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_LDFLAGS = \
 	$(plugin_ldflags) -Wl,--version-script=$(srcdir)/plugins/proctrack_lockedcgroup/exports.map
-plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_LDADD = $(common_libs)
+plugins_proctrack_lockedcgroup_proctrack_lockedcgroup_so_LDADD = libcommon.a
 EXTRA_DIST += plugins/proctrack_lockedcgroup/exports.map
 
 # Slurm allows srun --wait-for-children only to trackers whose name contains "proctrack/cgroup".

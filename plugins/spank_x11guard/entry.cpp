@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "common/docker/sockets.h"
 #include "common/slurm/spank.h"
-#include "plugins/spank_x11guard/guard.h"
+#include "common/state/docker_sockets.h"
+#include "plugins/spank_x11guard/slurmd.h"
 
 using namespace cleanstep;
 

@@ -2,9 +2,9 @@
 // step, skip the task plugins after this one, or take the code for a task's status.
 #include "common/slurm/entry.h"
 
-#include "plugins/task_reaper/docker_relay.h"
-#include "plugins/task_reaper/slurmd.h"
-#include "plugins/task_reaper/slurmstepd.h"
+#include "plugins/task_reaper/slurmd/launch.h"
+#include "plugins/task_reaper/slurmstepd/docker_relay.h"
+#include "plugins/task_reaper/slurmstepd/step.h"
 
 using namespace cleanstep;
 

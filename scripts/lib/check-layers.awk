@@ -14,9 +14,9 @@ function object(why) {
 
 BEGIN {
     level["common/sys"] = 0
-    level["common/cgroup"] = level["common/docker"] = level["common/slurm"] = 1
-    level["common/state"] = level["common/diagnose"] = 2
-    level["common/recover"] = level["common/rules"] = 3
+    level["common/cgroup"] = level["common/slurm"] = 1
+    level["common/state"] = 2
+    level["common/mounts"] = level["common/rules"] = level["common/clients"] = 3
     top = 4
 }
 
@@ -27,7 +27,13 @@ FILENAME ~ /^tests\// || $1 != "#include" { next }
     header = substr($2, 2, length($2) - 2)
 }
 
-header ~ /^(slurm|src)\// && from != "common/slurm" { object("only common/slurm includes Slurm's headers") }
+header ~ /^(slurm|src)\// && FILENAME !~ /\/(slurm|clients)\// { object("only a folder named slurm or clients includes Slurm's headers") }
+
+header ~ /^common\/clients\// && FILENAME ~ /^plugins\// { object("a plugin must not include common/clients") }
+
+FILENAME ~ /\/slurmd\// && header ~ /\/slurmstepd\// || FILENAME ~ /\/slurmstepd\// && header ~ /\/slurmd\// {
+    object("slurmd's code and slurmstepd's must not include each other")
+}
 
 header ~ /^(common|plugins|tools|tests)\// {
     to = folder_of(header)

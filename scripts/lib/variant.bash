@@ -16,11 +16,5 @@ configure_variant() {
     echo "${arguments[*]}" >"$folder/arguments"
 }
 
-# make_variant FOLDER UNNEEDED TARGET...: UNNEEDED holds make patterns for the objects to leave out of libcommon.a,
-# beside the sweep's, which only the command links.
-make_variant() {
-    local sweep=(common/recover/{decide,incidents,ledger,machine,proofs,reboot,script_,standing,sweep,tend_,write_}%
-        common/docker/{engine,http}%)
-    make --silent --no-print-directory -j "${CLEANSTEP_JOBS:-$(nproc)}" -C "$1" \
-        "libcommon_a_OBJECTS=\$(filter-out ${sweep[*]} $2,\$(am_libcommon_a_OBJECTS))" "${@:3}"
-}
+# make_variant FOLDER TARGET...
+make_variant() { make --silent --no-print-directory -j "${CLEANSTEP_JOBS:-$(nproc)}" -C "$@"; }

@@ -3,13 +3,13 @@
 
 #include "common/rules/conf_text.h"
 #include "common/rules/gather.h"
-#include "common/rules/plugin_version.h"
 #include "common/rules/programs.h"
-#include "common/rules/rejection.h"
 #include "common/rules/table.h"
 #include "common/state/site_check.h"
 #include "common/sys/file.h"
 #include "tests/fuzz/target.h"
+#include "tools/cleanstep/check/plugin_version.h"
+#include "tools/cleanstep/check/rejection.h"
 
 namespace cleanstep::fuzz {
 namespace {

@@ -1,12 +1,11 @@
 // What the kernel writes. A job chooses the names and paths in it.
-#include "common/cgroup/hierarchy.h"
-#include "common/diagnose/classify.h"
-#include "common/diagnose/json.h"
-#include "common/diagnose/summary.h"
-#include "common/diagnose/system_call.h"
-#include "common/sys/blocked_call.h"
+#include "common/cgroup/location.h"
 #include "common/sys/proc.h"
 #include "tests/fuzz/target.h"
+#include "tools/cleanstep/diagnose/classify.h"
+#include "tools/cleanstep/diagnose/json.h"
+#include "tools/cleanstep/diagnose/summary.h"
+#include "tools/cleanstep/diagnose/system_call.h"
 
 namespace cleanstep::fuzz {
 namespace {
@@ -24,8 +23,7 @@ bool stat(std::string_view text) {
 }
 
 bool status(std::string_view text) {
-    const bool for_diagnosis = diagnose::parse_task_status(text).has_value();
-    return sys::parse_status(text) && for_diagnosis;
+    return sys::parse_status(text).has_value();
 }
 
 bool pid_list(std::string_view text) {
@@ -46,7 +44,7 @@ bool membership(std::string_view text) {
 }
 
 bool system_call(std::string_view text) {
-    const auto call = sys::parse_blocked_call(text);
+    const auto call = diagnose::parse_blocked_call(text);
     REQUIRE(!call || is_printable(diagnose::interpret(*call).name));
     return call.has_value();
 }
@@ -63,7 +61,7 @@ bool stack(std::string_view text) {
 bool mountinfo(std::string_view text) {
     diagnose::Evidence evidence;
     evidence.status.state = 'D';
-    evidence.mounts = diagnose::parse_mount_table(part_of(text, 0));
+    evidence.mounts = mounts::parse_mount_table(part_of(text, 0));
     evidence.stack = diagnose::parse_stack(part_of(text, 1));
     const auto read_link = [&](const std::string& path) {
         return path.ends_with("link") ? std::optional(std::string(part_of(text, 3))) : std::nullopt;

@@ -16,4 +16,4 @@ CLEANFILES += tests/fuzz/seed_plugin.so
 EXTRA_PROGRAMS += tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/fuzzer.cpp
 tests_fuzz_fuzzer_LDFLAGS = $(AM_LDFLAGS) -fsanitize=fuzzer
-tests_fuzz_fuzzer_LDADD = tests/libfuzztargets.a $(common_libs)
+tests_fuzz_fuzzer_LDADD = tests/libfuzztargets.a $(command_libs)

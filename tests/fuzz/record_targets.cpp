@@ -1,18 +1,16 @@
 // What we store. A crash or a full disk can leave anything there.
 #include <nlohmann/json.hpp>
 
-#include "common/diagnose/json.h"
-#include "common/diagnose/summary.h"
-#include "common/recover/report.h"
+#include "common/clients/fired_timer.h"
 #include "common/state/container_record.h"
-#include "common/state/counters.h"
-#include "common/state/custody.h"
-#include "common/state/fired_timer.h"
 #include "common/state/held_script.h"
 #include "common/state/history.h"
-#include "common/state/incident.h"
 #include "common/state/script_log.h"
+#include "common/state/sweep_report.h"
 #include "tests/fuzz/target.h"
+#include "tools/cleanstep/diagnose/summary.h"
+#include "tools/cleanstep/state/incident.h"
+#include "tools/cleanstep/state/node_records.h"
 
 namespace cleanstep::fuzz {
 namespace {
@@ -72,21 +70,18 @@ bool json_record(std::string_view text) {
     return survives_rewriting(text, parse, as_json);
 }
 
-std::string write_diagnoses(const std::vector<diagnose::Diagnosis>& diagnoses) {
-    REQUIRE(is_printable(diagnose::summarize(diagnoses)));
-    return nlohmann::json(diagnoses).dump();
-}
-
-bool diagnoses(std::string_view text) {
-    return survives_rewriting(text, diagnose::parse_diagnoses, write_diagnoses);
+bool incident_record(std::string_view text) {
+    const auto incident = parse_incident(text);
+    REQUIRE(!incident || is_printable(diagnose::summarize(incident->processes)));
+    return json_record<parse_incident>(text);
 }
 
 // What a sweep tells the warden.
 bool sweep_output(std::string_view text) {
-    recover::FollowUp follow_up;
+    state::FollowUp follow_up;
     bool complete = false;
     for (const std::string_view line : sys::split(text, '\n')) {
-        const recover::ReadLine read = recover::read_line(line, follow_up);
+        const state::ReadLine read = state::read_line(line, follow_up);
         REQUIRE(!read.notice || is_printable(read.notice->text));
         complete = read.is_last;
     }
@@ -106,7 +101,7 @@ std::vector<Target> record_targets() {
     incident.lease.manager = 4242;
     incident.lease.boot_id = "b";
     incident.lease.cgroup = {{cgroup::Version::v1, "/m"}, "/m/job_812/step_0", "/job_812/step_0", 9};
-    incident.diagnosis = write_diagnoses({stuck});
+    incident.processes = {stuck};
     incident.timeline = {{1, "drained the node"}};
 
     Counters counters;
@@ -124,11 +119,10 @@ std::vector<Target> record_targets() {
         {"history_entry", history_entry,
          to_text(HistoryEntry{Deed::leftovers, 812, "5_1", "0", 7, "killed"})},
         {"claims", claims, to_text(std::string(64, 'a'), Claim{1, true})},
-        {"incident", json_record<parse_incident>, as_json(incident)},
+        {"incident", incident_record, as_json(incident)},
         {"counters", json_record<parse_counters>, as_json(counters)},
         {"custody", json_record<parse_custody>, as_json(custody)},
         {"sighting", json_record<parse_sighting>, as_json(Sighting{})},
-        {"diagnoses", diagnoses, incident.diagnosis},
         {"sweep_output", sweep_output, "info: drained\nerror: busy\nwatch: 4242\nnext: 1200 ms\n"},
     };
 }

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "tests/testbed/cgroups.h"
 
 extern "C" {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 #include "tests/mock_slurmd/fault.h"

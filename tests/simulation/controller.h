@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/slurm/controller.h"
+#include "common/clients/controller.h"
 #include "tests/simulation/timeline.h"
 
 namespace cleanstep::simulation {

@@ -1,10 +1,10 @@
 #include "tests/simulation/history.h"
 
-#include "common/recover/standing.h"
-#include "common/recover/sweep.h"
-#include "common/recover/timing.h"
+#include "common/state/timing.h"
 #include "tests/simulation/controller.h"
 #include "tests/simulation/node.h"
+#include "tools/cleanstep/sweep/standing.h"
+#include "tools/cleanstep/sweep/sweep.h"
 
 namespace cleanstep::simulation {
 namespace {
@@ -166,10 +166,10 @@ private:
         watched_.clear();
         sweep_began_ = time_.now();
         node_.must_kill_sweep = false;
-        recover::FollowUp next{.watch = {}, .due = {}, .retry = true};
+        state::FollowUp next{.watch = {}, .due = {}, .retry = true};
         try {
-            const auto tell = [&](const recover::Notice& notice) { time_.tell("  sweep:", notice.text); };
-            next = recover::sweep(folder_, *this, {"n1"}, tell).value();
+            const auto tell = [&](const state::Notice& notice) { time_.tell("  sweep:", notice.text); };
+            next = sweep::run(folder_, *this, {"n1"}, tell).value();
         } catch (const SweepKilled&) {
             time_.tell("the sweep is killed");
         }
@@ -261,7 +261,7 @@ private:
         step.lease.phase = step.hang == Step::Hang::slurmstepd ? Phase::ending : Phase::killing;
         step.lease.phase_began = sys::Clock::now();
         step.lease.deadline = sys::from_now(milliseconds(unkillable_timeout));
-        time_.after((*recover::attention_time(step.lease) - sys::Clock::now()) / milliseconds(1),
+        time_.after((*state::attention_time(step.lease) - sys::Clock::now()) / milliseconds(1),
                     [this, &step] {
                         if (step.has_lease) wake_warden();
                     });
@@ -359,7 +359,7 @@ private:
                 if (!step.is_from_before_rollout) write_as(hook, sent);
                 // Its drain passes for that of a step whose hook has just looked.
                 if (step.is_from_before_rollout &&
-                    time_.now() <= last_sighting_ + (recover::seconds_to_drain + 1) * second)
+                    time_.now() <= last_sighting_ + (sweep::seconds_to_drain + 1) * second)
                     admin_wants_it_out_ = false;
                 // This wipes out why it is down.
                 may_stay_out_ = may_stay_out_ || slurmctld_.view().down;
@@ -422,7 +422,7 @@ private:
     void give_up_on_slurmd() {
         // Appending gives a reason a new time, so that no hook vouches for it any more.
         may_stay_out_ =
-            may_stay_out_ || recover::holder_of(slurmctld_.view(), {}) == recover::Holder::slurms_timer;
+            may_stay_out_ || sweep::drainer_of(slurmctld_.view(), {}) == sweep::Drainer::slurms_timer;
         slurmctld_.miss_slurmd(true);
     }
 

@@ -11,4 +11,6 @@ tests_simulation_simulation_test_SOURCES = \
 	tests/simulation/node.h \
 	tests/simulation/simulation_test.cpp \
 	tests/simulation/timeline.h
-tests_simulation_simulation_test_LDADD = libcommon.a $(GTEST_LIBS)
+tests_simulation_simulation_test_LDADD = $(command_libs) $(GTEST_LIBS)
+# The made-up node's functions come first, and so take the place of the libraries' own.
+tests_simulation_simulation_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--allow-multiple-definition

@@ -6,12 +6,12 @@
 
 #include <ctime>
 
-#include "common/recover/dead_mounts.h"
-#include "common/recover/machine.h"
+#include "common/mounts/dead_mounts.h"
 #include "common/state/history.h"
-#include "common/state/kept_out.h"
 #include "common/state/silence.h"
 #include "common/state/upkeep.h"
+#include "tools/cleanstep/state/node_records.h"
+#include "tools/cleanstep/sweep/machine.h"
 
 namespace cleanstep::simulation {
 
@@ -169,11 +169,11 @@ Silences read_silences(const Directory& /*state*/) {
 
 }  // namespace cleanstep::state
 
-std::vector<cleanstep::sys::FuseConnection> cleanstep::sys::list_fuse_connections(uid_t /*user*/) {
+std::vector<cleanstep::mounts::FuseConnection> cleanstep::mounts::list_fuse_connections(uid_t /*user*/) {
     return {};
 }
 
-namespace cleanstep::recover {
+namespace cleanstep::sweep {
 
 Result<Boot> read_boot() {
     const Node& now = node();
@@ -276,12 +276,6 @@ Result<OwnConnections> abort_own_connections(const state::Lease& /*lease*/) {
     return OwnConnections{};
 }
 
-Result<std::vector<Detachment>> detach_dead_mounts(const state::Directory& /*state*/,
-                                                   const state::Lease& /*lease*/,
-                                                   std::span<const sys::FuseConnection> /*at_first_signal*/) {
-    return std::vector<Detachment>{};
-}
-
 bool gives_verdict(const std::string& /*health_check*/) {
     return node().health_check == HealthCheck::nhc;
 }
@@ -321,4 +315,14 @@ Result<> restore_lease(const state::Directory& /*state*/, const state::Lease& /*
     return fail(EINVAL, "no lease is damaged");
 }
 
-}  // namespace cleanstep::recover
+}  // namespace cleanstep::sweep
+
+namespace cleanstep::mounts {
+
+Result<std::vector<Unmount>> detach_dead_mounts(const state::Directory& /*state*/,
+                                                const state::Lease& /*lease*/,
+                                                std::span<const mounts::FuseConnection> /*at_first_signal*/) {
+    return std::vector<Unmount>{};
+}
+
+}  // namespace cleanstep::mounts

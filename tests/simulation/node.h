@@ -3,13 +3,12 @@
 #include <list>
 #include <optional>
 
-#include "common/state/counters.h"
-#include "common/state/custody.h"
-#include "common/state/fired_timer.h"
-#include "common/state/incident.h"
+#include "common/clients/fired_timer.h"
 #include "common/state/open_script.h"
 #include "common/state/settings.h"
 #include "tests/simulation/timeline.h"
+#include "tools/cleanstep/state/incident.h"
+#include "tools/cleanstep/state/node_records.h"
 
 // What the sweep finds on the node. node.cpp answers its calls from this.
 namespace cleanstep::simulation {

@@ -8,7 +8,7 @@
 
 #include "common/cgroup/kill.h"
 #include "common/cgroup/step_layout.h"
-#include "common/cgroup/walk.h"
+#include "common/cgroup/tree.h"
 #include "common/sys/file.h"
 #include "tests/testbed/cgroups.h"
 #include "tests/testbed/must.h"

@@ -1,12 +1,12 @@
-#include "common/recover/decide.h"
+#include "tools/cleanstep/sweep/decide.h"
 
 #include <gtest/gtest.h>
 
 #include <functional>
 
-#include "common/recover/standing.h"
+#include "tools/cleanstep/sweep/standing.h"
 
-namespace cleanstep::recover {
+namespace cleanstep::sweep {
 namespace {
 
 using slurm::NodeChange;
@@ -18,40 +18,49 @@ constexpr const char* slurms = "Kill task failed";
 constexpr const char* admins = "new cable";
 
 // A node that we drained, and that has nothing against its return.
-Facts ready_to_return() {
-    Facts facts;
-    facts.node.drained = true;
-    facts.node.reason = ours;
-    facts.custody.standing = Standing::in_service;
-    facts.custody.reasons = {ours};
-    facts.custody.cause = cause;
-    facts.custody.looked_at = 1000;
-    return facts;
+Situation ready_to_return() {
+    Situation situation;
+    situation.node.drained = true;
+    situation.node.reason = ours;
+    situation.custody.standing = Standing::in_service;
+    situation.custody.reasons = {ours};
+    situation.custody.cause = cause;
+    situation.custody.looked_at = 1000;
+    return situation;
 }
 
 // Every combination of the node's flags, its reason, its standing, the stage, the proofs and the settings.
-void for_all_facts(const std::function<void(const Facts&)>& test) {
-    Facts facts = ready_to_return();
-    facts.custody.other_reason = admins;
-    slurm::NodeView& node = facts.node;
-    const std::vector<bool*> flags{&node.drained,           &node.failed,         &node.down,
-                                   &node.completing,        &node.rebooting,      &node.changing_power,
-                                   &node.unregistered,      &facts.auto_resume,   &facts.resumes_left,
-                                   &facts.settings_valid,   &facts.records_saved, &facts.proofs.is_check_due,
-                                   &facts.has_new_incident, &facts.waited_long};
+void for_all_facts(const std::function<void(const Situation&)>& test) {
+    Situation situation = ready_to_return();
+    situation.custody.other_reason = admins;
+    slurm::NodeView& node = situation.node;
+    const std::vector<bool*> flags{&node.drained,
+                                   &node.failed,
+                                   &node.down,
+                                   &node.completing,
+                                   &node.rebooting,
+                                   &node.changing_power,
+                                   &node.unregistered,
+                                   &situation.auto_resume,
+                                   &situation.resumes_left,
+                                   &situation.settings_valid,
+                                   &situation.records_saved,
+                                   &situation.proofs.is_check_due,
+                                   &situation.has_new_incident,
+                                   &situation.waited_long};
     const std::vector<std::string> reasons{"", ours, slurms, admins};
     for (unsigned bits = 0; bits < 1U << flags.size(); ++bits) {
         for (size_t at = 0; at < flags.size(); ++at) *flags[at] = (bits >> at & 1U) != 0;
         for (unsigned rest = 0; rest < 4 * 4 * 4 * 3; ++rest) {
             node.reason = reasons[rest % 4];
-            facts.custody.standing = static_cast<Standing>(rest / 4 % 4);
+            situation.custody.standing = static_cast<Standing>(rest / 4 % 4);
             const auto hold_if = [&](unsigned which) {
-                return rest / 16 % 4 == which ? std::optional(Hold{"why", Hold::Lasts::for_good})
+                return rest / 16 % 4 == which ? std::optional(Objection{"why", Objection::Lasts::for_good})
                                               : std::nullopt;
             };
-            facts.proofs = {hold_if(1), hold_if(2), hold_if(3), facts.proofs.is_check_due};
-            facts.stage = static_cast<Stage>(rest / 64);
-            test(facts);
+            situation.proofs = {hold_if(1), hold_if(2), hold_if(3), situation.proofs.is_check_due};
+            situation.stage = static_cast<Stage>(rest / 64);
+            test(situation);
             if (testing::Test::HasFailure()) FAIL() << "with flags " << bits << " and case " << rest;
         }
     }
@@ -66,67 +75,68 @@ bool is_ours_or_slurms(const slurm::NodeView& node) {
 }
 
 TEST(Decide, UndrainsExactlyWhenEveryConditionHolds) {
-    for_all_facts([](const Facts& facts) {
-        const slurm::NodeView& node = facts.node;
-        const Proofs& proofs = facts.proofs;
+    for_all_facts([](const Situation& situation) {
+        const slurm::NodeView& node = situation.node;
+        const Proofs& proofs = situation.proofs;
         const bool is_checked = !proofs.scripts && !proofs.processes && !proofs.check && !proofs.is_check_due;
-        const bool may_return = facts.stage == Stage::clear && is_ours_or_slurms(node) &&
-                                facts.custody.standing == Standing::in_service && !node.failed &&
+        const bool may_return = situation.stage == Stage::clear && is_ours_or_slurms(node) &&
+                                situation.custody.standing == Standing::in_service && !node.failed &&
                                 !node.down && !node.completing && !node.rebooting && !node.changing_power &&
-                                !node.unregistered && facts.auto_resume && facts.resumes_left &&
-                                facts.settings_valid && facts.records_saved && is_checked;
-        EXPECT_EQ(decide(facts).action == Action::undrain, may_return);
+                                !node.unregistered && situation.auto_resume && situation.resumes_left &&
+                                situation.settings_valid && situation.records_saved && is_checked;
+        EXPECT_EQ(decide(situation).action == Action::undrain, may_return);
     });
 }
 
 TEST(Decide, NeverTouchesANodeThatSomeoneElseKeepsOut) {
-    for_all_facts([](const Facts& facts) {
-        if (is_in_service(facts.node) || is_ours_or_slurms(facts.node)) return;
-        EXPECT_EQ(decide(facts).action, Action::none);
+    for_all_facts([](const Situation& situation) {
+        if (is_in_service(situation.node) || is_ours_or_slurms(situation.node)) return;
+        EXPECT_EQ(decide(situation).action, Action::none);
     });
 }
 
 TEST(Decide, DrainsANodeInServiceOnlyForANewStuckStep) {
-    for_all_facts([](const Facts& facts) {
-        if (!is_in_service(facts.node)) return;
-        const bool must_drain = facts.stage == Stage::stuck && facts.has_new_incident;
-        EXPECT_EQ(decide(facts).action, must_drain ? Action::drain : Action::none);
+    for_all_facts([](const Situation& situation) {
+        if (!is_in_service(situation.node)) return;
+        const bool must_drain = situation.stage == Stage::stuck && situation.has_new_incident;
+        EXPECT_EQ(decide(situation).action, must_drain ? Action::drain : Action::none);
     });
 }
 
 TEST(Decide, PutsBackWhatSlurmOverwrote) {
-    for_all_facts([](const Facts& facts) {
-        const Standing standing = facts.custody.standing;
+    for_all_facts([](const Situation& situation) {
+        const Standing standing = situation.custody.standing;
         const bool was_others =
             standing == Standing::drained_by_other || standing == Standing::failed_by_other;
-        const Decision decision = decide(facts);
-        ASSERT_EQ(decision.action == Action::restore, was_others && is_ours_or_slurms(facts.node));
+        const Decision decision = decide(situation);
+        ASSERT_EQ(decision.action == Action::restore, was_others && is_ours_or_slurms(situation.node));
         if (decision.action != Action::restore) return;
         EXPECT_EQ(decision.reason, admins);
-        EXPECT_EQ(change_for(decision.action, facts) == NodeChange::fail,
+        EXPECT_EQ(change_for(decision.action, situation) == NodeChange::fail,
                   standing == Standing::failed_by_other);
     });
 }
 
 TEST(Decide, SettlesOnlyWhenClearAndSaysWhyADrainOfOursStays) {
-    for_all_facts([](const Facts& facts) {
-        const Decision decision = decide(facts);
+    for_all_facts([](const Situation& situation) {
+        const Decision decision = decide(situation);
         if (!decision.settles) return;
-        EXPECT_EQ(facts.stage, Stage::clear);
-        if (!is_ours_or_slurms(facts.node) || decision.action == Action::undrain ||
+        EXPECT_EQ(situation.stage, Stage::clear);
+        if (!is_ours_or_slurms(situation.node) || decision.action == Action::undrain ||
             decision.action == Action::restore)
             return;
-        ASSERT_TRUE(decision.hold);
-        EXPECT_NE(decision.reason.find(decision.hold->words), std::string::npos);
+        ASSERT_TRUE(decision.objection);
+        EXPECT_NE(decision.reason.find(decision.objection->words), std::string::npos);
     });
 }
 
 TEST(Decide, WritesEachReasonOnceAndClearsNoMark) {
-    for_all_facts([](const Facts& facts) {
-        const Decision decision = decide(facts);
+    for_all_facts([](const Situation& situation) {
+        const Decision decision = decide(situation);
         if (decision.action != Action::explain) return;
-        EXPECT_FALSE(facts.node.failed && change_for(decision.action, facts) != NodeChange::reason_only);
-        Facts after = facts;
+        EXPECT_FALSE(situation.node.failed &&
+                     change_for(decision.action, situation) != NodeChange::reason_only);
+        Situation after = situation;
         after.node.reason = decision.reason;
         after.custody.reasons = {decision.reason};
         EXPECT_EQ(decide(after).action, Action::none);
@@ -134,17 +144,17 @@ TEST(Decide, WritesEachReasonOnceAndClearsNoMark) {
 }
 
 TEST(Decide, RebootsOnlyAnIdleNodeThatNobodyElseWantsOut) {
-    for_all_facts([](const Facts& given) {
+    for_all_facts([](const Situation& given) {
         if (given.stage != Stage::stuck || given.node.reason != ours) return;
         for (const Reboot reboot : {Reboot::none, Reboot::due, Reboot::asked}) {
-            Facts facts = given;
-            facts.reboot = reboot;
-            facts.node.busy = facts.waited_long;
-            const slurm::NodeView& node = facts.node;
+            Situation situation = given;
+            situation.reboot = reboot;
+            situation.node.busy = situation.waited_long;
+            const slurm::NodeView& node = situation.node;
             const bool may = reboot != Reboot::none && node.drained && !node.busy && !node.down &&
-                             !node.failed && !node.changing_power && facts.records_saved &&
-                             facts.custody.standing == Standing::in_service;
-            const Action action = decide(facts).action;
+                             !node.failed && !node.changing_power && situation.records_saved &&
+                             situation.custody.standing == Standing::in_service;
+            const Action action = decide(situation).action;
             EXPECT_EQ(action == Action::reboot, may && reboot == Reboot::due && !node.rebooting);
             EXPECT_EQ(action == Action::mark_down, may && node.rebooting && node.completing);
         }
@@ -162,44 +172,44 @@ TEST(Reasons, OnlySlurmsBareWordsOrAnOldReasonOfOursGainAScriptsFailure) {
 }
 
 TEST(Decide, TheReasonBeginsWithSlurmsWords) {
-    Facts facts = ready_to_return();
-    facts.stage = Stage::stuck;
-    facts.node.reason = "Kill task failed (JobId=812 StepId=batch)";
-    EXPECT_EQ(decide(facts).reason, ours);
+    Situation situation = ready_to_return();
+    situation.stage = Stage::stuck;
+    situation.node.reason = "Kill task failed (JobId=812 StepId=batch)";
+    EXPECT_EQ(decide(situation).reason, ours);
 }
 
 TEST(Decide, ACompletingJobIsWrittenIntoTheReasonOnlyIfItLasts) {
-    Facts facts = ready_to_return();
-    facts.node.completing = true;
-    EXPECT_EQ(decide(facts).action, Action::none);
-    facts.waited_long = true;
-    EXPECT_EQ(decide(facts).action, Action::explain);
-    EXPECT_FALSE(decide(facts).settles);
+    Situation situation = ready_to_return();
+    situation.node.completing = true;
+    EXPECT_EQ(decide(situation).action, Action::none);
+    situation.waited_long = true;
+    EXPECT_EQ(decide(situation).action, Action::explain);
+    EXPECT_FALSE(decide(situation).settles);
 }
 
 TEST(Decide, RunsTheCheckLast) {
-    Facts facts = ready_to_return();
-    facts.proofs.is_check_due = true;
-    EXPECT_EQ(decide(facts).action, Action::run_check);
-    facts.node.completing = true;
-    EXPECT_EQ(decide(facts).action, Action::none);
+    Situation situation = ready_to_return();
+    situation.proofs.is_check_due = true;
+    EXPECT_EQ(decide(situation).action, Action::run_check);
+    situation.node.completing = true;
+    EXPECT_EQ(decide(situation).action, Action::none);
 }
 
-TEST(Holder, AReasonThatOnlyResemblesOursOrSlurmsIsSomeoneElses) {
-    Facts facts = ready_to_return();
+TEST(Drainer, AReasonThatOnlyResemblesOursOrSlurmsIsSomeoneElses) {
+    Situation situation = ready_to_return();
     for (const std::string& reason :
          {std::string(ours) + " : do not resume", std::string("Kill task failed, do not resume"),
           std::string("Kill task failed (JobId=812 StepId=0) see ticket"),
           std::string("Kill task failed: an earlier incident - cleanstep")}) {
-        facts.node.reason = reason;
-        EXPECT_EQ(holder_of(facts.node, facts.custody), Holder::other) << reason;
+        situation.node.reason = reason;
+        EXPECT_EQ(drainer_of(situation.node, situation.custody), Drainer::other) << reason;
     }
 }
 
-TEST(Holder, WhatSlurmAppendsLeavesAReasonOurs) {
-    Facts facts = ready_to_return();
-    facts.node.reason += " : Not responding : reboot issued";
-    EXPECT_EQ(decide(facts).action, Action::undrain);
+TEST(Drainer, WhatSlurmAppendsLeavesAReasonOurs) {
+    Situation situation = ready_to_return();
+    situation.node.reason += " : Not responding : reboot issued";
+    EXPECT_EQ(decide(situation).action, Action::undrain);
 }
 
 TEST(Reason, IsHarmlessInAShellWhateverItIsMadeFrom) {
@@ -230,8 +240,8 @@ TEST(Observe, OnlyAHookShowsThatTheNodeWasInServiceBeforeSlurmsDrain) {
 }
 
 TEST(Observe, OurReasonIsNoLongerOursOnceTheNodeHasBeenInService) {
-    const Facts facts = ready_to_return();
-    EXPECT_EQ(holder_of(facts.node, after_look(facts.custody, {.reason = ours})), Holder::other);
+    const Situation situation = ready_to_return();
+    EXPECT_EQ(drainer_of(situation.node, after_look(situation.custody, {.reason = ours})), Drainer::other);
 }
 
 TEST(Observe, AnAdminsDrainIsRememberedHoweverOld) {
@@ -240,15 +250,15 @@ TEST(Observe, AnAdminsDrainIsRememberedHoweverOld) {
 }
 
 TEST(Decide, ASilentNodeIsLeftToReturnToServiceUnlessItHasRebooted) {
-    Facts facts = ready_to_return();
-    facts.node.down = true;
-    facts.node.reason += " : Not responding";
-    facts.custody = after_look(facts.custody, facts.node);
-    EXPECT_EQ(decide(facts).action, Action::undrain);
-    EXPECT_EQ(decide(facts).reason, "Not responding");
-    facts.has_rebooted = true;
-    EXPECT_EQ(decide(facts).hold->words, "it is down");
+    Situation situation = ready_to_return();
+    situation.node.down = true;
+    situation.node.reason += " : Not responding";
+    situation.custody = after_look(situation.custody, situation.node);
+    EXPECT_EQ(decide(situation).action, Action::undrain);
+    EXPECT_EQ(decide(situation).reason, "Not responding");
+    situation.has_rebooted = true;
+    EXPECT_EQ(decide(situation).objection->words, "it is down");
 }
 
 }  // namespace
-}  // namespace cleanstep::recover
+}  // namespace cleanstep::sweep

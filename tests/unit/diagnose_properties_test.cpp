@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "common/diagnose/classify.h"
-#include "common/diagnose/json.h"
-#include "common/diagnose/summary.h"
+#include "tools/cleanstep/diagnose/classify.h"
+#include "tools/cleanstep/diagnose/json.h"
+#include "tools/cleanstep/diagnose/summary.h"
 #include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::diagnose {
@@ -58,8 +58,7 @@ TEST(DiagnoseProperties, AnyBytesSurviveJson) {
         const std::vector<Diagnosis> processes{any_diagnosis()};
         const std::string text = nlohmann::json(processes).dump();
         RC_ASSERT(is_printable(text));
-        RC_ASSERT(parse_diagnoses(text).value() == processes);
-        RC_ASSERT(!parse_diagnoses(text.substr(0, *rc::gen::inRange<size_t>(1, text.size()))));
+        RC_ASSERT(parse_json(text).get<std::vector<Diagnosis>>() == processes);
     });
 }
 
@@ -89,7 +88,8 @@ TEST(DiagnoseProperties, AnyMountPointIsReadBack) {
                            ? std::string(1, c)
                            : sys::format("\\{:03o}", int{c});
         }
-        const MountTable table = parse_mount_table(sys::format("7 1 0:5 / {0} rw - nfs4 {0} rw\n", escaped));
+        const MountTable table =
+            mounts::parse_mount_table(sys::format("7 1 0:5 / {0} rw - nfs4 {0} rw\n", escaped));
         RC_ASSERT((table == MountTable{{7, 1, "0:5", {point, "nfs4", point}}}));
     });
 }
@@ -104,22 +104,14 @@ TEST(DiagnoseProperties, AStackHasAtMostAFramePerLine) {
     });
 }
 
-TEST(DiagnoseProperties, AStatusNeedsItsState) {
-    holds([] {
-        const std::string text = jumble(
-            {"State:\tD (disk sleep)\n", "PPid:\t1\n", "Uid:\t5\t5\n", "State:", "VmRSS:\t", "12 kB", "\n"});
-        RC_ASSERT(!parse_task_status(text) || text.find("State:") != std::string::npos);
-    });
-}
-
 // The table may hold rings of parents, and the links loops.
 TEST(DiagnoseProperties, AWalkEndsReadsOnlySafeMountsAndNamesOnlyTheStacksType) {
     holds([] {
         Evidence evidence;
-        evidence.mounts =
-            parse_mount_table(jumble({"1 0 8:1 / / rw - ext4 /dev/a rw\n", "2 1 0:2 / /a rw - nfs4 s:/a rw\n",
-                                      "3 2 0:3 / /a/b rw - tmpfs t rw\n", "4 1 0:4 / /b rw - fuse.x x rw\n",
-                                      "1 2 0:5 / /a rw - nfs s:/b rw\n", "6 6 0:6 / / rw - rootfs r rw\n"}));
+        evidence.mounts = mounts::parse_mount_table(
+            jumble({"1 0 8:1 / / rw - ext4 /dev/a rw\n", "2 1 0:2 / /a rw - nfs4 s:/a rw\n",
+                    "3 2 0:3 / /a/b rw - tmpfs t rw\n", "4 1 0:4 / /b rw - fuse.x x rw\n",
+                    "1 2 0:5 / /a rw - nfs s:/b rw\n", "6 6 0:6 / / rw - rootfs r rw\n"}));
         evidence.stack = {"rpc_wait_bit_killable [sunrpc]"};
         const std::vector<std::string> names{"/", "/a", "/b", "/c", "/..", "/."};
         const std::string link = jumble(names);

@@ -4,14 +4,14 @@
 
 #include <map>
 
-#include "common/diagnose/classify.h"
-#include "common/diagnose/summary.h"
-#include "common/diagnose/system_call.h"
+#include "tools/cleanstep/diagnose/classify.h"
+#include "tools/cleanstep/diagnose/summary.h"
+#include "tools/cleanstep/diagnose/system_call.h"
 
 namespace cleanstep::diagnose {
 namespace {
 
-const MountTable mounts = parse_mount_table(
+const MountTable mounts = mounts::parse_mount_table(
     "20 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw\n"
     "21 20 0:30 / /tmp rw - tmpfs tmpfs rw\n"
     "22 20 0:31 / /home rw - autofs auto.home rw\n"
@@ -183,7 +183,7 @@ TEST(Classify, KnowsWaitsThatAreNoFileSystems) {
 }
 
 TEST(MountTable, ReadsEscapesAndPassesOverHiddenMounts) {
-    const MountTable table = parse_mount_table(
+    const MountTable table = mounts::parse_mount_table(
         "1 1 0:1 / / rw - rootfs rootfs rw\n"
         "2 1 0:2 / /a/b rw - nfs4 hidden:/ rw\n"
         "3 1 0:3 / /a rw - tmpfs under rw\n"

@@ -18,7 +18,7 @@ tests_libtestbed_a_SOURCES = \
 	tests/testbed/processes.h \
 	tests/testbed/system_calls.cpp \
 	tests/testbed/system_calls.h
-testbed_libs = tests/libtestbed.a $(common_libs) -lgtest
+testbed_libs = tests/libtestbed.a libcommon.a -lgtest
 
 include tests/fuzz/local.mk
 
@@ -30,7 +30,7 @@ tests_unit_parsers_test_CPPFLAGS = $(test_cppflags)
 tests_unit_parsers_test_SOURCES = \
 	tests/unit/parsers_test.cpp \
 	tests/unit/properties_test.cpp
-tests_unit_parsers_test_LDADD = tests/libfuzztargets.a $(common_libs) $(GTEST_LIBS) -lrapidcheck
+tests_unit_parsers_test_LDADD = tests/libfuzztargets.a $(command_libs) $(GTEST_LIBS) -lrapidcheck
 
 tests_unit_kernel_test_CPPFLAGS = $(test_cppflags)
 tests_unit_kernel_test_SOURCES = \
@@ -44,15 +44,14 @@ TESTS += tests/unit/diagnose_test
 tests_unit_diagnose_test_CPPFLAGS = $(test_cppflags)
 tests_unit_diagnose_test_SOURCES = \
 	tests/unit/diagnose_properties_test.cpp \
-	tests/unit/diagnose_test.cpp \
-	tools/cleanstep/terminal.cpp
-tests_unit_diagnose_test_LDADD = $(common_libs) $(GTEST_LIBS) -lrapidcheck
+	tests/unit/diagnose_test.cpp
+tests_unit_diagnose_test_LDADD = $(command_libs) $(GTEST_LIBS) -lrapidcheck
 
-check_PROGRAMS += tests/unit/recover_test
-TESTS += tests/unit/recover_test
-tests_unit_recover_test_SOURCES = tests/unit/decide_test.cpp tests/unit/records_test.cpp
-tests_unit_recover_test_CPPFLAGS = $(test_cppflags)
-tests_unit_recover_test_LDADD = $(common_libs) $(GTEST_LIBS)
+check_PROGRAMS += tests/unit/sweep_test
+TESTS += tests/unit/sweep_test
+tests_unit_sweep_test_SOURCES = tests/unit/decide_test.cpp tests/unit/records_test.cpp
+tests_unit_sweep_test_CPPFLAGS = $(test_cppflags)
+tests_unit_sweep_test_LDADD = $(command_libs) $(GTEST_LIBS)
 
 check_PROGRAMS += tests/unit/rules_test
 TESTS += tests/unit/rules_test
@@ -64,7 +63,7 @@ tests_unit_rules_test_SOURCES = \
 	tests/unit/rules_parsers_test.cpp \
 	tests/unit/rules_properties_test.cpp \
 	tests/unit/rules_test.cpp
-tests_unit_rules_test_LDADD = libcommon.a $(GTEST_LIBS) -lrapidcheck
+tests_unit_rules_test_LDADD = $(command_libs) $(GTEST_LIBS) -lrapidcheck
 EXTRA_tests_unit_rules_test_DEPENDENCIES = plugins/spank_x11guard/spank_x11guard.so
 
 check_PROGRAMS += tests/unit/reaper_test
@@ -74,4 +73,4 @@ tests_unit_reaper_test_SOURCES = \
 	tools/holders/policy.cpp \
 	tests/unit/script_policy_test.cpp \
 	tests/unit/settings_test.cpp
-tests_unit_reaper_test_LDADD = $(common_libs) $(GTEST_LIBS)
+tests_unit_reaper_test_LDADD = libcommon.a $(GTEST_LIBS)

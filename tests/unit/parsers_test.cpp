@@ -1,7 +1,7 @@
 // Text as the kernel and earlier releases write it.
 #include <gtest/gtest.h>
 
-#include "common/cgroup/hierarchy.h"
+#include "common/cgroup/location.h"
 #include "common/cgroup/step_layout.h"
 #include "common/state/lease.h"
 #include "common/sys/file.h"
@@ -66,6 +66,13 @@ TEST(Proc, AStatusFileGivesTheRealUserAndTheOutermostGroup) {
     EXPECT_TRUE(status.dumping_core);
     EXPECT_FALSE(must(sys::parse_status("PPid:\t5\nUid:\t0\n")).dumping_core);
     EXPECT_EQ(code_of(sys::parse_status("PPid:\t5\n")), EINVAL);
+
+    const auto dying = must(
+        sys::parse_status("State:\tZ (zombie)\nPPid:\t5\nUid:\t0\nThreads:\t2\nSigPnd:\t0100\n"
+                          "ShdPnd:\t0000\nvoluntary_ctxt_switches:\t3\nnonvoluntary_ctxt_switches:\t4\n"));
+    EXPECT_TRUE(dying.has_sigkill_pending && dying.has_thread_exited());
+    EXPECT_FALSE(dying.has_process_exited() || dying.resident_kib);
+    EXPECT_EQ(dying.context_switches, 7U);
 }
 
 // kill(0) would hit our own process group, and kill(-1) everything.

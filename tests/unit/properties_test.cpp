@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "common/cgroup/hierarchy.h"
+#include "common/cgroup/location.h"
 #include "common/state/lease.h"
 #include "common/sys/proc.h"
 #include "tests/fuzz/target.h"

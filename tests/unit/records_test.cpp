@@ -4,16 +4,16 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/recover/machine.h"
-#include "common/recover/report.h"
-#include "common/recover/timing.h"
-#include "common/state/counters.h"
-#include "common/state/custody.h"
+#include "common/clients/json.h"
 #include "common/state/history.h"
-#include "common/state/incident.h"
+#include "common/state/sweep_report.h"
+#include "common/state/timing.h"
 #include "common/state/upkeep.h"
 #include "common/sys/file.h"
 #include "tests/testbed/must.h"
+#include "tools/cleanstep/state/incident.h"
+#include "tools/cleanstep/state/node_records.h"
+#include "tools/cleanstep/sweep/machine.h"
 
 namespace cleanstep {
 namespace {
@@ -38,7 +38,7 @@ protected:
 
     Result<> check(const std::string& script, sys::Clock::duration patience = 60s) {
         must(sys::replace_file(state.fd(), "check", "#!/bin/sh\n" + script, 0700));
-        return recover::run_check({path + "/check"}, "n7", sys::from_now(patience));
+        return sweep::run_check({path + "/check"}, "n7", sys::from_now(patience));
     }
 
     std::string path = make_folder();
@@ -51,7 +51,7 @@ TEST(Samples, AnIncidentOfFormatOneOpens) {
     EXPECT_EQ(incident.lease.id(), "1.batch");
     EXPECT_EQ(incident.outcome, "returned to service");
     EXPECT_EQ(incident.timeline.front().text, "SIGKILL was sent");
-    EXPECT_NE(incident.diagnosis.find("request_wait_answer"), std::string::npos);
+    EXPECT_EQ(incident.processes.at(0).threads.at(0).wait_channel, "request_wait_answer");
     EXPECT_EQ(must(state::parse_incident(to_json(incident))), incident);
 }
 
@@ -59,7 +59,7 @@ TEST(Samples, AnIncidentAboutContainersOpens) {
     const std::string text = sample("incident-2-containers.json");
     const state::Incident incident = must(state::parse_incident(text));
     EXPECT_EQ(incident.subject(), "Docker for job 5_1");
-    EXPECT_EQ(to_json(incident), text);
+    EXPECT_EQ(parse_json(to_json(incident)), parse_json(text));
 }
 
 TEST(Samples, AHistoryEntryOfFormatOneOpensAndATornOneDoesNot) {
@@ -140,20 +140,19 @@ TEST_F(InFolder, ResumeCheckSaysHowItFailed) {
               "status 3: no \\x1bGPU");
     EXPECT_EQ(check("kill -KILL $$").error().message, "signal 9");
     EXPECT_EQ(code_of(check("sleep 60", 50ms)), ETIMEDOUT);
-    EXPECT_EQ(recover::run_check({path + "/none"}, "n7", sys::from_now(60s)).error().message,
+    EXPECT_EQ(sweep::run_check({path + "/none"}, "n7", sys::from_now(60s)).error().message,
               "status 127: No such file or directory");
 }
 
 TEST(Report, TheWardenReadsWhatTheSweepPrints) {
-    const std::string text = to_text(recover::Notice{recover::Level::info, "a\\x0ab"}) +
-                             "sh: \033not found\n" +
-                             to_text(recover::FollowUp{{7, 9}, sys::from_now(1h), true});
-    recover::FollowUp follow_up;
+    const std::string text = to_text(state::Notice{state::Level::info, "a\\x0ab"}) + "sh: \033not found\n" +
+                             to_text(state::FollowUp{{7, 9}, sys::from_now(1h), true});
+    state::FollowUp follow_up;
     std::string notices;
     bool ended = false;
     for (const std::string_view line : sys::split(text, '\n')) {
         ASSERT_FALSE(ended);
-        const recover::ReadLine read = read_line(line, follow_up);
+        const state::ReadLine read = read_line(line, follow_up);
         if (read.notice) notices += to_text(*read.notice);
         ended = read.is_last;
     }
@@ -167,11 +166,11 @@ TEST(Report, TheWardenReadsWhatTheSweepPrints) {
 TEST_F(InFolder, OnlyNhcItselfGivesAVerdict) {
     const auto gives_verdict = [&](const std::string& title) {
         must(sys::replace_file(state.fd(), "health", "#!/bin/bash\n#\n# " + title + "\n#\n"));
-        return recover::gives_verdict(path + "/health");
+        return sweep::gives_verdict(path + "/health");
     };
     EXPECT_TRUE(gives_verdict("LBNL Node Health Check Script"));
     EXPECT_FALSE(gives_verdict("Runs the LBNL Node Health Check Script"));
-    EXPECT_FALSE(recover::gives_verdict(path + "/none"));
+    EXPECT_FALSE(sweep::gives_verdict(path + "/none"));
 }
 
 TEST(Samples, LeasesOfBothFormatsOpenAndKeepTheirNames) {
@@ -186,9 +185,9 @@ TEST(Samples, LeasesOfBothFormatsOpenAndKeepTheirNames) {
 
 TEST(Timing, AKilledStepIsLookedAtAfterSlurmsDrain) {
     state::Lease lease = must(state::parse_lease(sample("lease-format-1")));
-    EXPECT_GT(recover::attention_time(lease), lease.deadline);
+    EXPECT_GT(state::attention_time(lease), lease.deadline);
     lease.phase = state::Phase::running;
-    EXPECT_EQ(recover::attention_time(lease), lease.deadline);
+    EXPECT_EQ(state::attention_time(lease), lease.deadline);
 }
 
 }  // namespace

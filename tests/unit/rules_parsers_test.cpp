@@ -2,11 +2,11 @@
 #include <gtest/gtest.h>
 
 #include "common/rules/conf_text.h"
-#include "common/rules/node.h"
 #include "common/rules/programs.h"
-#include "common/rules/rejection.h"
 #include "tests/testbed/must.h"
 #include "tests/unit/rules_files.h"
+#include "tools/cleanstep/check/node_lines.h"
+#include "tools/cleanstep/check/rejection.h"
 
 namespace cleanstep::rules {
 namespace {

@@ -6,14 +6,14 @@
 
 #include "common/rules/conf_text.h"
 #include "common/rules/gather.h"
-#include "common/rules/node.h"
-#include "common/rules/plugin_version.h"
 #include "common/rules/programs.h"
-#include "common/rules/rejection.h"
 #include "common/rules/table.h"
 #include "common/sys/file.h"
 #include "tests/testbed/must.h"
 #include "tests/unit/rules_files.h"
+#include "tools/cleanstep/check/node_lines.h"
+#include "tools/cleanstep/check/plugin_version.h"
+#include "tools/cleanstep/check/rejection.h"
 
 namespace cleanstep::rules {
 namespace {

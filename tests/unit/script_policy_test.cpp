@@ -11,43 +11,43 @@ using state::HoldReason;
 constexpr sys::Deadline exit_time{1000s};
 constexpr Graces usual{.idle = 300s, .daemon = 10s};
 
-constexpr Sighting working{.session_holds = true, .session_worked = true};
-constexpr Sighting idle{.session_holds = true};
-constexpr Sighting idle_with_daemon{.session_holds = true, .daemon_holds = true};
-constexpr Sighting daemon{.daemon_holds = true};
-constexpr Sighting unseen{};
+constexpr Holding working{.session_holds = true, .session_worked = true};
+constexpr Holding idle{.session_holds = true};
+constexpr Holding idle_with_daemon{.session_holds = true, .daemon_holds = true};
+constexpr Holding daemon{.daemon_holds = true};
+constexpr Holding unseen{};
 
 struct Look {
     sys::Clock::duration after_exit;
-    Sighting sighting;
+    Holding holding;
 };
 
-Verdict after(std::initializer_list<Look> looks, Graces graces = usual) {
-    History history{exit_time};
-    Verdict verdict{};
+Wait after(std::initializer_list<Look> looks, Graces graces = usual) {
+    Past past{exit_time};
+    Wait wait{};
     for (const Look& look : looks) {
-        history = remember(history, look.sighting, exit_time + look.after_exit);
-        verdict = judge(history, look.sighting, graces);
+        past = remember(past, look.holding, exit_time + look.after_exit);
+        wait = judge(past, look.holding, graces);
     }
-    return verdict;
+    return wait;
 }
 
-Verdict ends(HoldReason reason, sys::Clock::duration after_exit) {
+Wait ends(HoldReason reason, sys::Clock::duration after_exit) {
     return {reason, exit_time + after_exit};
 }
 
 TEST(ScriptPolicy, WorkIsWaitedForHoweverLong) {
-    const Verdict verdict = after({{1s, idle}, {1000h, working}});
-    EXPECT_EQ(verdict, (Verdict{HoldReason::working, std::nullopt}));
-    EXPECT_FALSE(verdict.is_due(sys::Deadline::max()));
+    const Wait wait = after({{1s, idle}, {1000h, working}});
+    EXPECT_EQ(wait, (Wait{HoldReason::working, std::nullopt}));
+    EXPECT_FALSE(wait.is_due(sys::Deadline::max()));
 }
 
 TEST(ScriptPolicy, IdleGraceRunsFromTheLastWork) {
     EXPECT_EQ(after({{1s, idle}}), ends(HoldReason::idle, 300s));
-    const Verdict verdict = after({{1s, idle}, {299s, working}, {400s, idle}});
-    EXPECT_EQ(verdict, ends(HoldReason::idle, 599s));
-    EXPECT_FALSE(verdict.is_due(exit_time + 599s - 1ns));
-    EXPECT_TRUE(verdict.is_due(exit_time + 599s));
+    const Wait wait = after({{1s, idle}, {299s, working}, {400s, idle}});
+    EXPECT_EQ(wait, ends(HoldReason::idle, 599s));
+    EXPECT_FALSE(wait.is_due(exit_time + 599s - 1ns));
+    EXPECT_TRUE(wait.is_due(exit_time + 599s));
 }
 
 TEST(ScriptPolicy, DaemonGraceRunsFromWhenTheSessionLetGo) {
@@ -81,14 +81,14 @@ TEST(ScriptPolicy, AHolderThatCannotBeSeenCountsAsADaemon) {
 
 TEST(ScriptPolicy, OneLookThatMissesTheSessionEndsNothing) {
     // However long ago the last look was, and however short the grace.
-    for (const Sighting& miss : {unseen, daemon}) {
+    for (const Holding& miss : {unseen, daemon}) {
         EXPECT_FALSE(after({{1000s, working}, {1005s, miss}}, {300s, 1s}).is_due(exit_time + 1005s));
     }
 }
 
 TEST(ScriptPolicy, OneLookFallsOnTheEnd) {
-    const auto pause = [](sys::Clock::duration age, const Verdict& verdict) {
-        return next_look(verdict, exit_time + age) - (exit_time + age);
+    const auto pause = [](sys::Clock::duration age, const Wait& wait) {
+        return next_look(wait, exit_time + age) - (exit_time + age);
     };
     EXPECT_EQ(pause(200s, ends(HoldReason::idle, 300s)), 1s);
     EXPECT_EQ(pause(299900ms, ends(HoldReason::idle, 300s)), 100ms);

@@ -165,21 +165,34 @@ ISOLATED_TEST(Proc, ListsProcessesThreadsAndChildren) {
 
 ISOLATED_TEST(Disposable, IsNoChildAndHoldsNoDescriptorOfOurs) {
     const Fd ours = open_scratch();
-    const auto output = must(run_disposable(
-        [](int out) {
-            for (const auto& [fd, target] : open_descriptors()) {
-                if (fd != out) must(write_all(out, target + " "));
-            }
-        },
-        generous_deadline()));
-    EXPECT_EQ(output.text, "/dev/null /dev/null /dev/null ");
-    EXPECT_FALSE(output.timed_out);
+    const auto list_descriptors = [](const Send& send) {
+        for (const auto& [fd, target] : open_descriptors()) send(target.substr(0, target.find(':')));
+        return Result<>{};
+    };
+    const Answer answer = must(run_disposable(list_descriptors, generous_deadline()));
+    EXPECT_EQ(answer.parts, (std::vector<std::string>{"/dev/null", "/memfd", "/dev/null", "pipe"}));
+    EXPECT_FALSE(answer.failure);
     EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
 }
 
+ISOLATED_TEST(Disposable, WhatWasSentOrPrintedOutlivesAFailureOrAnExit) {
+    const std::vector<std::string> parts{"", std::string(100000, '\0'), "a\nb"};
+    for (const int code : {EACCES, ECHILD}) {
+        const auto work = [&](const Send& send) -> Result<> {
+            std::ranges::for_each(parts, send);
+            TRY(write_all(STDOUT_FILENO, "words"));
+            if (code == ECHILD) _exit(0);
+            return fail(code, "why");
+        };
+        const Answer answer = must(run_disposable(work, generous_deadline()));
+        EXPECT_EQ(answer.parts, parts);
+        EXPECT_EQ(answer.printed, "words");
+        EXPECT_TRUE(answer.has_failed_with(code));
+    }
+}
+
 ISOLATED_TEST(Disposable, AHangIsAbandonedAndThenEndsItself) {
-    const auto output = must(run_disposable([](int) { pause(); }, from_now(10ms)));
-    EXPECT_TRUE(output.timed_out);
+    EXPECT_FALSE(ask_disposable(pause, 10ms));
     EXPECT_TRUE(eventually([] { return must(list_processes()).size() == 2; }));
 }
 

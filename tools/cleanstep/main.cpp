@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "common/sys/spelling.h"
+#include "common/sys/text.h"
 #include "config.h"
 #include "tools/cleanstep/subcommand.h"
 

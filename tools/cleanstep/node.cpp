@@ -7,8 +7,8 @@
 #include <climits>
 #include <cstdlib>
 
-#include "common/slurm/client_config.h"
-#include "common/slurm/tracker_names.h"
+#include "common/clients/client_config.h"
+#include "common/slurm/dialect.h"
 #include "common/sys/disposable.h"
 #include "common/sys/file.h"
 
@@ -16,8 +16,6 @@ namespace cleanstep::tool {
 namespace {
 
 constexpr auto patience = std::chrono::seconds(20);
-constexpr std::string_view answer_key = "StateDirectory=";
-constexpr std::string_view tracker_key = "Tracker=";
 
 struct Configured {
     std::string state_path;
@@ -42,33 +40,28 @@ std::string find_state_folder(const Options& options) {
     return folder_of(found != names.end() ? *found : names.front());
 }
 
-Result<> print_configured(const Options& options, int output) {
+Result<> read_configured(const Options& options, const sys::Send& send) {
+    dup2(STDOUT_FILENO, STDERR_FILENO);
     // Slurm would wait a minute for a missing file to appear.
     const char* const file = options.slurm_conf.empty() ? getenv("SLURM_CONF") : options.slurm_conf.c_str();
     if (file != nullptr && access(file, R_OK) != 0) return fail_errno("{}", file);
     cs_client_read_config(file);
-    const std::string path = find_state_folder(options);
-    return sys::write_all(
-        output, sys::format("\n{}{}\n{}{}\n", answer_key, path, tracker_key, cs_client_proctrack_type()));
+    send(find_state_folder(options));
+    send(cs_client_proctrack_type());
+    return {};
 }
 
 // Slurm's parser exits on a bad file, and the file may lie on the very mount that is dead.
 Result<Configured> find_configured(const Options& options) {
     if (!options.state_directory.empty()) return Configured{options.state_directory, std::nullopt};
-    const auto work = [&](int output) {
-        dup2(output, STDERR_FILENO);
-        const Result<> printed = print_configured(options, output);
-        if (!printed) (void)sys::write_all(output, printed.error().message);
-    };
-    const sys::DisposableOutput said = TRY(sys::run_disposable(work, sys::from_now(patience)));
-    if (const auto path = sys::find_field(said.text, answer_key)) {
-        const auto tracker = sys::find_field(said.text, tracker_key);
-        return Configured{std::string(*path), slurm::is_our_tracker(tracker.value_or(""))};
-    }
-    const auto complaints = sys::split(said.text, '\n');
-    const std::string why = said.timed_out       ? sys::format("no answer in {} s", patience.count())
-                            : complaints.empty() ? "Slurm gave no cause"
-                                                 : sys::printable(complaints.front());
+    const sys::Answer answer =
+        TRY(sys::run_disposable(std::bind_front(read_configured, options), sys::from_now(patience)));
+    if (!answer.failure) return Configured{answer.parts[0], slurm::is_our_tracker(answer.parts[1])};
+    const auto complaints = sys::split(answer.printed, '\n');
+    std::string why = sys::printable(answer.failure->message);
+    if (answer.has_failed_with(ETIMEDOUT)) why = sys::format("no answer in {} s", patience.count());
+    if (answer.has_failed_with(ECHILD))
+        why = complaints.empty() ? "Slurm gave no cause" : sys::printable(complaints.front());
     return fail(EINVAL, "cannot read slurm.conf ({}); --state-dir works without it", why);
 }
 

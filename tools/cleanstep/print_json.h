@@ -1,12 +1,10 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "common/sys/result.h"
+#include "common/clients/json.h"
 
 namespace cleanstep::tool {
 
 // Indented, and ASCII only.
-Result<> print_json(const nlohmann::json& json);
+Result<> print_json(const Json& json);
 
 }  // namespace cleanstep::tool

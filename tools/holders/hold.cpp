@@ -34,17 +34,17 @@ Result<bool> await_end_of_grace(const ExitedScript& script, HoldReport& report) 
     if (fstat(scripts_output, &pipe) != 0) return fail_errno("cannot examine the script's output");
     HolderSurvey survey(script.pid, pipe.st_ino);
     const Graces graces = load_graces();
-    History history{sys::Clock::now()};
+    Past past{sys::Clock::now()};
     for (;;) {
         // A slow look must not count as time that the holders spent idle.
         const sys::Deadline began = sys::Clock::now();
         const Holders holders = TRY(survey.look());
         if (TRY(is_over_by(began))) return false;
-        history = remember(history, holders.sighting, sys::Clock::now());
-        const Verdict verdict = judge(history, holders.sighting, graces);
-        report.update(holders, verdict);
-        if (verdict.is_due(began)) return true;
-        if (TRY(is_over_by(next_look(verdict, sys::Clock::now())))) return false;
+        past = remember(past, holders.holding, sys::Clock::now());
+        const Wait wait = judge(past, holders.holding, graces);
+        report.update(holders, wait);
+        if (wait.is_due(began)) return true;
+        if (TRY(is_over_by(next_look(wait, sys::Clock::now())))) return false;
     }
 }
 

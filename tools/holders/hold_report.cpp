@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 
@@ -17,10 +17,9 @@ int64_t whole_seconds(sys::Clock::duration time) {
     return std::chrono::round<std::chrono::seconds>(time).count();
 }
 
-std::string_view explain_wait(const Verdict& verdict) {
-    return verdict.reason == HoldReason::daemon
-               ? "it is a daemon, with a session of its own (see DaemonGrace)"
-               : "Slurm waits while it works (see ScriptIdleGrace)";
+std::string_view explain_wait(const Wait& wait) {
+    return wait.reason == HoldReason::daemon ? "it is a daemon, with a session of its own (see DaemonGrace)"
+                                             : "Slurm waits while it works (see ScriptIdleGrace)";
 }
 
 // It may have stopped listening.
@@ -48,10 +47,10 @@ HoldReport::~HoldReport() {
     if (directory_) std::ignore = state::remove_held_script(*directory_, record_.pid);
 }
 
-void HoldReport::update(const Holders& holders, const Verdict& verdict) {
+void HoldReport::update(const Holders& holders, const Wait& wait) {
     const state::HeldScript before = record_;
-    record_.reason = verdict.reason;
-    record_.ends = verdict.ends ? std::optional(wall_time(*verdict.ends)) : std::nullopt;
+    record_.reason = wait.reason;
+    record_.ends = wait.ends ? std::optional(wall_time(*wait.ends)) : std::nullopt;
     record_.holder_count = static_cast<uint32_t>(holders.deciding.size());
     record_.holder = holders.deciding.empty() ? 0 : holders.deciding.front();
     record_.holder_name = holders.deciding.empty() ? "" : sys::read_name(record_.holder).value_or("");
@@ -60,7 +59,7 @@ void HoldReport::update(const Holders& holders, const Verdict& verdict) {
     if (is_first) {
         tell_slurm(slurm::holders_info,
                    sys::format("{} has exited, but {} holds its output; {}", describe_script(),
-                               describe_holders(), explain_wait(verdict)));
+                               describe_holders(), explain_wait(wait)));
     }
     if (!is_first && record_ == before) return;
     // A full spool must not keep the script held.

@@ -28,7 +28,7 @@ public:
     ~HoldReport();
 
     // The first call logs that the wait has begun.
-    void update(const Holders& holders, const Verdict& verdict);
+    void update(const Holders& holders, const Wait& wait);
 
     // Tells Slurm to stop waiting.
     void release() const;

@@ -1,12 +1,8 @@
 pkglibexec_PROGRAMS += tools/holders/cleanstep-holders
 tools_holders_cleanstep_holders_SOURCES = \
-	tools/holders/hold.cpp \
-	tools/holders/hold.h \
-	tools/holders/hold_report.cpp \
-	tools/holders/hold_report.h \
-	tools/holders/main.cpp \
-	tools/holders/policy.cpp \
-	tools/holders/policy.h \
-	tools/holders/survey.cpp \
-	tools/holders/survey.h
+	%D%/hold.cpp %D%/hold.h \
+	%D%/hold_report.cpp %D%/hold_report.h \
+	%D%/main.cpp \
+	%D%/policy.cpp %D%/policy.h \
+	%D%/survey.cpp %D%/survey.h
 tools_holders_cleanstep_holders_LDADD = libcommon.a

@@ -25,28 +25,28 @@ Graces graces_from(const state::Settings& settings) {
     return {in_doubt ? 0s : settings.script_idle_grace.value, settings.daemon_grace.value};
 }
 
-History remember(History history, const Sighting& sighting, sys::Deadline now) {
-    if (sighting.session_worked) history.session_worked = now;
-    history.session_let_go =
-        sighting.session_holds ? std::nullopt : std::optional(history.session_let_go.value_or(now));
-    return history;
+Past remember(Past past, const Holding& holding, sys::Deadline now) {
+    if (holding.session_worked) past.session_worked = now;
+    past.session_let_go =
+        holding.session_holds ? std::nullopt : std::optional(past.session_let_go.value_or(now));
+    return past;
 }
 
 // A grace starts when the holders with a longer one are first missed. So one look that misses a process in
 // the middle of a fork ends nothing.
-Verdict judge(const History& history, const Sighting& sighting, const Graces& graces) {
-    if (!history.session_let_go) {
-        if (sighting.session_worked) return {HoldReason::working, std::nullopt};
-        const auto ends = expiry(history.session_worked, graces.idle);
+Wait judge(const Past& past, const Holding& holding, const Graces& graces) {
+    if (!past.session_let_go) {
+        if (holding.session_worked) return {HoldReason::working, std::nullopt};
+        const auto ends = expiry(past.session_worked, graces.idle);
         return {HoldReason::idle,
-                sighting.daemon_holds ? later(ends, expiry(history.exited, graces.daemon)) : ends};
+                holding.daemon_holds ? later(ends, expiry(past.exited, graces.daemon)) : ends};
     }
-    return {HoldReason::daemon, expiry(*history.session_let_go, graces.daemon)};
+    return {HoldReason::daemon, expiry(*past.session_let_go, graces.daemon)};
 }
 
-sys::Deadline next_look(const Verdict& verdict, sys::Deadline now) {
+sys::Deadline next_look(const Wait& wait, sys::Deadline now) {
     const sys::Deadline regular = now + look_interval;
-    return verdict.ends && *verdict.ends > now ? std::min(regular, *verdict.ends) : regular;
+    return wait.ends && *wait.ends > now ? std::min(regular, *wait.ends) : regular;
 }
 
 }  // namespace cleanstep::holders

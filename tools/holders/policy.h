@@ -20,35 +20,35 @@ struct Graces {
 Graces graces_from(const state::Settings& settings);
 
 // One look at who holds the output. With neither, someone does who cannot be seen.
-struct Sighting {
+struct Holding {
     bool session_holds = false;  // a process in the script's session
     bool daemon_holds = false;
     bool session_worked = false;  // since the last look
 };
 
 // What earlier looks have shown. Each starts as the time of the script's exit.
-struct History {
+struct Past {
     sys::Deadline exited;
     sys::Deadline session_worked = exited;
     // The first look that missed its holders; nothing while they are seen.
     std::optional<sys::Deadline> session_let_go = exited;
 };
 
-struct Verdict {
+struct Wait {
     state::HoldReason reason;
     std::optional<sys::Deadline> ends;  // if nothing changes
 
     [[nodiscard]] bool is_due(sys::Deadline now) const { return ends && *ends <= now; }
 
-    bool operator==(const Verdict&) const = default;
+    bool operator==(const Wait&) const = default;
 };
 
-History remember(History history, const Sighting& sighting, sys::Deadline now);
+Past remember(Past past, const Holding& holding, sys::Deadline now);
 
-// `history` already includes the sighting.
-Verdict judge(const History& history, const Sighting& sighting, const Graces& graces);
+// `past` already includes the holding.
+Wait judge(const Past& past, const Holding& holding, const Graces& graces);
 
 // Looks are regular, and one falls on the end of the wait.
-sys::Deadline next_look(const Verdict& verdict, sys::Deadline now);
+sys::Deadline next_look(const Wait& wait, sys::Deadline now);
 
 }  // namespace cleanstep::holders

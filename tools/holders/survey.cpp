@@ -50,9 +50,8 @@ int64_t cpu_time(pid_t pid) {
 }
 
 bool runs_or_waits_in_kernel(pid_t pid, pid_t thread) {
-    const std::string status = sys::read_proc_file(pid, sys::format("task/{}/status", thread)).value_or("");
-    const std::string_view state = sys::find_field(status, "State:").value_or("");
-    return state.starts_with('R') || state.starts_with('D');
+    const auto status = sys::read_status(pid, thread);
+    return status && (status->state == 'R' || status->state == 'D');
 }
 
 }  // namespace
@@ -89,12 +88,12 @@ Result<Holders> HolderSurvey::look() {
         daemon_ = found != outsiders.end() ? std::optional(*found) : std::nullopt;
     }
 
-    const Sighting sighting{
+    const Holding holding{
         .session_holds = !in_session.empty(),
         .daemon_holds = daemon_.has_value(),
         .session_worked = has_worked(workers),
     };
-    return Holders{sighting, sighting.session_holds || !daemon_ ? in_session : std::vector{*daemon_}};
+    return Holders{holding, holding.session_holds || !daemon_ ? in_session : std::vector{*daemon_}};
 }
 
 // slurmd is in the session too, with thousands of descriptors on a busy node.

@@ -14,7 +14,7 @@
 namespace cleanstep::holders {
 
 struct Holders {
-    Sighting sighting;
+    Holding holding;
     std::vector<pid_t> deciding;  // the holders in the script's session; else one daemon
 };
 

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "common/slurm/reaper.h"
+#include "common/slurm/programs.h"
 
 namespace {
 

@@ -7,10 +7,10 @@
 #include <cstring>
 #include <future>
 
-#include "common/docker/engine.h"
-#include "common/docker/http.h"
-#include "common/docker/sockets.h"
+#include "common/clients/docker.h"
+#include "common/clients/http.h"
 #include "common/state/container_record.h"
+#include "common/state/docker_sockets.h"
 #include "common/sys/file.h"
 #include "tools/relay/contexts.h"
 #include "tools/relay/responses.h"

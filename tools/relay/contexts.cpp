@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "common/docker/engine.h"
-#include "common/docker/sockets.h"
+#include "common/clients/docker.h"
+#include "common/state/docker_sockets.h"
 #include "common/sys/file.h"
 #include "common/sys/proc.h"
 #include "common/sys/program.h"

@@ -1,10 +1,7 @@
 pkglibexec_PROGRAMS += tools/relay/cleanstep-relay
 tools_relay_cleanstep_relay_SOURCES = \
-	tools/relay/connection.cpp \
-	tools/relay/connection.h \
-	tools/relay/contexts.cpp \
-	tools/relay/contexts.h \
-	tools/relay/main.cpp \
-	tools/relay/responses.cpp \
-	tools/relay/responses.h
-tools_relay_cleanstep_relay_LDADD = libcommon.a
+	%D%/connection.cpp %D%/connection.h \
+	%D%/contexts.cpp %D%/contexts.h \
+	%D%/main.cpp \
+	%D%/responses.cpp %D%/responses.h
+tools_relay_cleanstep_relay_LDADD = $(client_libs)

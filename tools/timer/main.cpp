@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "common/state/fired_timer.h"
+#include "common/clients/fired_timer.h"
 #include "common/state/lease_file.h"
 #include "common/sys/file.h"
 #include "common/sys/process.h"
