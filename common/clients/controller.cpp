@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "common/clients/answers.h"
-#include "common/clients/client_config.h"
 #include "common/clients/hostlist.h"
-#include "common/clients/reboot_request.h"
+#include "common/clients/private_client.h"
 #include "common/slurm/client_copy.h"
 #include "common/slurm/since.h"
 #include "common/sys/file.h"

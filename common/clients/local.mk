@@ -1,10 +1,9 @@
 libclients_a_SOURCES = \
 	%D%/answers.cpp %D%/answers.h \
-	%D%/client_config.c %D%/client_config.h \
 	%D%/controller.cpp %D%/controller.h \
 	%D%/docker.cpp %D%/docker.h \
 	%D%/fired_timer.cpp %D%/fired_timer.h \
 	%D%/hostlist.cpp %D%/hostlist.h \
 	%D%/http.cpp %D%/http.h \
 	%D%/json.cpp %D%/json.h \
-	%D%/reboot_request.c %D%/reboot_request.h
+	%D%/private_client.c %D%/private_client.h

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "common/slurm/daemon_api.h"
 #include "common/slurm/entry.h"
+#include "common/slurm/private_api.h"
 #include "common/sys/clock.h"
 #include "common/sys/detachment.h"
 #include "common/sys/signals.h"

@@ -1,7 +1,6 @@
 libcommon_a_SOURCES += \
 	%D%/client_copy.cpp %D%/client_copy.h \
 	%D%/daemon.cpp %D%/daemon.h \
-	%D%/daemon_api.c %D%/daemon_api.h \
 	%D%/dialect.h \
 	%D%/entry.h \
 	%D%/in_force.cpp %D%/in_force.h \

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "common/slurm/daemon_api.h"
+#include "common/slurm/private_api.h"
 #include "common/slurm/since.h"
 #include "src/common/log.h"
 #include "src/common/plugin.h"

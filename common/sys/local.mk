@@ -5,6 +5,7 @@ libcommon_a_SOURCES += \
 	%D%/fd.cpp %D%/fd.h \
 	%D%/file.cpp %D%/file.h \
 	%D%/kernel.cpp %D%/kernel.h \
+	%D%/line_reader.cpp %D%/line_reader.h \
 	%D%/lock.cpp %D%/lock.h \
 	%D%/parallel.cpp %D%/parallel.h \
 	%D%/proc.cpp %D%/proc.h \

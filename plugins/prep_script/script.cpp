@@ -20,13 +20,6 @@ using namespace std::chrono_literals;
 constexpr sys::Clock::duration exit_check_interval = 200ms;
 constexpr size_t kept_output = size_t{16} << 20;
 
-Result<std::string> read_some(const sys::Fd& pipe) {
-    std::array<char, 65536> chunk;
-    const ssize_t count = TEMP_FAILURE_RETRY(read(pipe.get(), chunk.data(), chunk.size()));
-    if (count < 0) return fail_errno("cannot read a pipe");
-    return std::string(chunk.data(), static_cast<size_t>(count));
-}
-
 }  // namespace
 
 Result<Script> Script::start(state::ScriptRun run, std::vector<std::string> environment,
@@ -69,7 +62,7 @@ Result<Script::Ending> Script::await_output() {
     unsigned checks_since_exit = 0;
     for (sys::Deadline check = sys::from_now(exit_check_interval); !sys::has_passed(deadline_);) {
         // poll() passes over a descriptor of -1.
-        std::array<pollfd, 2> fds{{{pipe_.get(), POLLIN, 0}, {advice_.get(), POLLIN, 0}}};
+        std::array<pollfd, 2> fds{{{pipe_.get(), POLLIN, 0}, {advice_.fd(), POLLIN, 0}}};
         TRY(sys::poll_until(fds, std::min(check, deadline_)));
         if (fds[0].revents != 0 && !TRY(take_in_output())) return Ending::closed;
         if (fds[1].revents != 0 && take_in_advice()) return Ending::released;
@@ -98,10 +91,12 @@ bool Script::has_exited() const {
 }
 
 Result<bool> Script::take_in_output() {
-    const std::string text = TRY(read_some(pipe_));
+    std::array<char, 65536> chunk;
+    const ssize_t count = TEMP_FAILURE_RETRY(read(pipe_.get(), chunk.data(), chunk.size()));
+    if (count < 0) return fail_errno("cannot read a pipe");
     if (output_.size() > 2 * kept_output) output_.erase(0, kept_output);
-    output_ += text;
-    return !text.empty();
+    output_.append(chunk.data(), static_cast<size_t>(count));
+    return count > 0;
 }
 
 Result<> Script::ask_for_advice() {
@@ -113,26 +108,20 @@ Result<> Script::ask_for_advice() {
          state::Directory::path_for(cs_spool_directory(), cs_node_name())},
         {}, {pipe_.get(), words.write_end.get(), -1});
     TRY(holders.start_as_orphan(sys::Program::Session::callers));
-    advice_ = std::move(words.read_end);
+    advice_ = sys::LineReader(std::move(words.read_end));
     return {};
 }
 
 bool Script::take_in_advice() {
-    const std::string text = read_some(advice_).value_or("");
-    if (text.empty()) {
-        advice_ = sys::Fd();
-        slurm::log_error("{} is missing or has died, so the output of {} is waited for as on stock Slurm",
-                         slurm::holders_name, describe());
-        return false;
-    }
-    unread_ += text;
-    const std::string lines = unread_.substr(0, unread_.rfind('\n') + 1);
-    unread_.erase(0, lines.size());
-    for (const std::string_view line : sys::split(lines, '\n')) {
+    for (const std::string& line : advice_.read()) {
         const auto level =
             line.starts_with(slurm::holders_error) ? slurm::LogLevel::error : slurm::LogLevel::info;
-        slurm::write_log(level, std::string(line.substr(line.find(' ') + 1)).c_str());
+        slurm::write_log(level, line.substr(line.find(' ') + 1).c_str());
         if (line.starts_with(slurm::holders_release)) release_ = line.substr(slurm::holders_release.size());
+    }
+    if (advice_.fd() < 0) {
+        slurm::log_error("{} is missing or has died, so the output of {} is waited for as on stock Slurm",
+                         slurm::holders_name, describe());
     }
     return !release_.empty();
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/state/script_log.h"
-#include "common/sys/fd.h"
+#include "common/sys/line_reader.h"
 
 namespace cleanstep::prep {
 
@@ -49,9 +49,8 @@ private:
     sys::Deadline deadline_;
     sys::Fd pipe_;
     std::string output_;
-    sys::Fd advice_;
+    sys::LineReader advice_;
     std::string release_;
-    std::string unread_;
 };
 
 }  // namespace cleanstep::prep

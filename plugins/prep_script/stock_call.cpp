@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "common/slurm/daemon.h"
-#include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
+#include "common/slurm/private_api.h"
 #include "common/slurm/programs.h"
 #include "common/state/open_script.h"
 #include "common/sys/file.h"

@@ -7,11 +7,9 @@ command_libs = libcommand.a $(client_libs) $(DW_LIBS)
 libcommand_a_SOURCES = \
 	%D%/bounded.cpp %D%/bounded.h \
 	%D%/node.cpp %D%/node.h \
-	%D%/print_json.cpp %D%/print_json.h \
 	%D%/subcommand.h \
 	%D%/terminal.cpp %D%/terminal.h \
 	%D%/check/check.cpp %D%/check/check.h \
-	%D%/check/freezer_mount.cpp %D%/check/freezer_mount.h \
 	%D%/check/node.cpp \
 	%D%/check/node_lines.cpp %D%/check/node_lines.h \
 	%D%/check/parser.cpp \

@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "common/clients/client_config.h"
+#include "common/clients/private_client.h"
 #include "common/slurm/dialect.h"
 #include "common/sys/disposable.h"
 #include "common/sys/file.h"

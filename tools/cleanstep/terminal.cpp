@@ -115,4 +115,10 @@ Result<> Page::print() const {
     return sys::write_all(STDOUT_FILENO, text_);
 }
 
+Result<> print_json(const Json& json) {
+    constexpr bool ascii_only = true;
+    const std::string text = json.dump(2, ' ', ascii_only, Json::error_handler_t::replace);
+    return sys::write_all(STDOUT_FILENO, text + '\n');
+}
+
 }  // namespace cleanstep::tool

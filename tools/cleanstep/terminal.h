@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/clients/json.h"
 #include "common/sys/result.h"
 
 namespace cleanstep::tool {
@@ -55,5 +56,8 @@ private:
     Terminal terminal_;
     std::string text_;
 };
+
+// Indented, and ASCII only.
+Result<> print_json(const Json& json);
 
 }  // namespace cleanstep::tool

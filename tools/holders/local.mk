@@ -1,6 +1,5 @@
 pkglibexec_PROGRAMS += tools/holders/cleanstep-holders
 tools_holders_cleanstep_holders_SOURCES = \
-	%D%/hold.cpp %D%/hold.h \
 	%D%/hold_report.cpp %D%/hold_report.h \
 	%D%/main.cpp \
 	%D%/policy.cpp %D%/policy.h \

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "common/slurm/daemon.h"
-#include "common/slurm/daemon_api.h"
+#include "common/slurm/private_api.h"
 #include "common/state/container_record.h"
 #include "common/state/timing.h"
 
@@ -21,9 +21,8 @@ void force_epilog_hook(bool is_forced) {
 }  // namespace
 
 Result<ContainerWatch> ContainerWatch::open(const state::Directory& state, const Inotify& inotify) {
-    TRY(state.subdirectory(state::containers_subdirectory));
-    const std::string path = sys::format("{}/{}", state.path(), state::containers_subdirectory);
-    ContainerWatch watch(state, TRY(inotify.watch(path, IN_CREATE | IN_DELETE | IN_MOVED_TO)));
+    ContainerWatch watch(state, TRY(inotify.watch(state, state::containers_subdirectory,
+                                                  IN_CREATE | IN_DELETE | IN_MOVED_TO)));
     TRY(watch.refresh());
     // The jobs may have ended while slurmd was away.
     if (!watch.known_.empty()) watch.due_ = {};
@@ -32,10 +31,7 @@ Result<ContainerWatch> ContainerWatch::open(const state::Directory& state, const
 }
 
 Result<> ContainerWatch::take_in(std::span<const Inotify::Event> events) {
-    const auto concerns_us = [&](const Inotify::Event& event) {
-        return event.watch == watch_ || event.watch < 0;
-    };
-    return std::ranges::any_of(events, concerns_us) ? refresh() : Result<>{};
+    return Inotify::concern(events, watch_) ? refresh() : Result<>{};
 }
 
 sys::Deadline ContainerWatch::ask_for_epilog_hook() const {

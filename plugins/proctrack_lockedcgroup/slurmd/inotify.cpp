@@ -3,9 +3,15 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 namespace cleanstep::tracker {
+
+bool Inotify::concern(std::span<const Event> events, int watch) {
+    return std::ranges::any_of(events,
+                               [&](const Event& event) { return event.watch == watch || event.watch < 0; });
+}
 
 Result<Inotify> Inotify::open() {
     sys::Fd fd(inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
@@ -17,6 +23,11 @@ Result<int> Inotify::watch(const std::string& path, uint32_t mask) const {
     const int watch = inotify_add_watch(fd(), path.c_str(), mask);
     if (watch < 0) return fail_errno("cannot watch {}", sys::printable(path));
     return watch;
+}
+
+Result<int> Inotify::watch(const state::Directory& state, const char* folder, uint32_t mask) const {
+    TRY(state.subdirectory(folder));
+    return watch(sys::format("{}/{}", state.path(), folder), mask);
 }
 
 Result<std::vector<Inotify::Event>> Inotify::read() const {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "common/sys/fd.h"
+#include "common/state/directory.h"
 
 namespace cleanstep::tracker {
 
@@ -15,6 +15,9 @@ public:
         std::string name;
     };
 
+    // Whether the events may concern that watch.
+    static bool concern(std::span<const Event> events, int watch);
+
     static Result<Inotify> open();
 
     // Readable when there are events.
@@ -23,6 +26,8 @@ public:
     // Yields what its events have as `watch`.
     Result<int> watch(const std::string& path, uint32_t mask) const;
 
+    // Makes the folder if need be.
+    Result<int> watch(const state::Directory& state, const char* folder, uint32_t mask) const;
     Result<std::vector<Event>> read() const;
 
 private:

@@ -16,16 +16,12 @@ namespace cleanstep::tracker {
 using namespace std::chrono_literals;
 
 Result<LeaseWatch> LeaseWatch::open(const state::Directory& state, const Inotify& inotify) {
-    const auto watch_folder = [&](const char* name, uint32_t changes) -> Result<int> {
-        TRY(state.subdirectory(name));
-        return inotify.watch(sys::format("{}/{}", state.path(), name), changes);
-    };
     LeaseWatch watch(state);
     // The kernel closes the lease of a slurmstepd that dies, after it has dropped the lock.
     watch.leases_watch_ =
-        TRY(watch_folder(state::leases_subdirectory,
-                         IN_MOVE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE_SELF | IN_EXCL_UNLINK));
-    watch.timers_watch_ = TRY(watch_folder(state::timers_subdirectory, IN_MOVED_TO | IN_CLOSE_WRITE));
+        TRY(inotify.watch(state, state::leases_subdirectory,
+                          IN_MOVE | IN_MODIFY | IN_CLOSE_WRITE | IN_DELETE | IN_MOVE_SELF | IN_EXCL_UNLINK));
+    watch.timers_watch_ = TRY(inotify.watch(state, state::timers_subdirectory, IN_MOVED_TO | IN_CLOSE_WRITE));
     TRY(watch.refresh_all());
     return watch;
 }

@@ -9,18 +9,14 @@
 namespace cleanstep::tracker {
 
 Result<ScriptWatch> ScriptWatch::open(const state::Directory& state, const Inotify& inotify) {
-    TRY(state.subdirectory(state::open_scripts_subdirectory));
-    const std::string path = sys::format("{}/{}", state.path(), state::open_scripts_subdirectory);
-    ScriptWatch watch(state, TRY(inotify.watch(path, IN_CREATE | IN_DELETE | IN_MOVED_TO)));
+    ScriptWatch watch(state, TRY(inotify.watch(state, state::open_scripts_subdirectory,
+                                               IN_CREATE | IN_DELETE | IN_MOVED_TO)));
     TRY(watch.refresh());
     return watch;
 }
 
 Result<> ScriptWatch::take_in(std::span<const Inotify::Event> events) {
-    const auto concerns_us = [&](const Inotify::Event& event) {
-        return event.watch == watch_ || event.watch < 0;
-    };
-    return std::ranges::any_of(events, concerns_us) ? refresh() : Result<>{};
+    return Inotify::concern(events, watch_) ? refresh() : Result<>{};
 }
 
 Result<> ScriptWatch::refresh() {

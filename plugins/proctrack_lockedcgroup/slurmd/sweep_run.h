@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/state/sweep_report.h"
-#include "common/sys/fd.h"
+#include "common/sys/line_reader.h"
 
 namespace cleanstep::tracker {
 
@@ -19,7 +19,7 @@ class SweepRun {
 public:
     static Result<SweepRun> start(const SweepCommand& command);
 
-    [[nodiscard]] int fd() const { return output_.get(); }
+    [[nodiscard]] int fd() const { return output_.fd(); }
 
     // For when fd() is readable. Passes the sweep's words on to slurmd's log, and yields its follow-up once
     // it has ended. One that died asks for a retry.
@@ -28,10 +28,7 @@ public:
 private:
     explicit SweepRun(sys::Fd output) : output_(std::move(output)) {}
 
-    bool take_in_line(std::string_view line);
-
-    sys::Fd output_;
-    std::string unread_;
+    sys::LineReader output_;
     state::FollowUp follow_up_;
 };
 

@@ -6,9 +6,9 @@
 
 #include "common/cgroup/tree.h"
 #include "common/slurm/daemon.h"
-#include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
 #include "common/slurm/prep_api.h"
+#include "common/slurm/private_api.h"
 #include "common/slurm/programs.h"
 #include "common/state/held_script.h"
 #include "common/state/settings.h"

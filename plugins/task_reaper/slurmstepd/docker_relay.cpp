@@ -16,7 +16,7 @@
 #include "common/state/container_record.h"
 #include "common/state/docker_sockets.h"
 #include "common/state/settings.h"
-#include "common/sys/file.h"
+#include "common/sys/line_reader.h"
 #include "common/sys/program.h"
 
 namespace cleanstep::reaper {
@@ -75,13 +75,12 @@ Result<> run_relay(size_t& logged_lines) {
     // Slurm's wait for the tasks may take the status of the process in between.
     std::ignore = program.start_as_orphan(sys::Program::Session::own);
     words.write_end = sys::Fd();
-    for (std::array<char, 4096> chunk;;) {
-        const ssize_t count = TEMP_FAILURE_RETRY(read(words.read_end.get(), chunk.data(), chunk.size()));
-        if (count <= 0) return {};
-        for (const std::string_view line : sys::split({chunk.data(), static_cast<size_t>(count)}, '\n')) {
+    for (sys::LineReader said(std::move(words.read_end)); said.fd() >= 0;) {
+        for (const std::string& line : said.read()) {
             if (++logged_lines <= most_logged_lines) slurm::log_info("{}: {}", slurm::relay_name, line);
         }
     }
+    return {};
 }
 
 // The job's user can kill the relay, and the next call then starts another.

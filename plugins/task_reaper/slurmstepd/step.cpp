@@ -2,9 +2,9 @@
 
 #include "common/cgroup/location.h"
 #include "common/slurm/daemon.h"
-#include "common/slurm/daemon_api.h"
 #include "common/slurm/log.h"
 #include "common/slurm/prep_api.h"
+#include "common/slurm/private_api.h"
 #include "common/sys/file.h"
 
 namespace cleanstep::reaper {

@@ -7,11 +7,29 @@
 #include "common/rules/gather.h"
 #include "common/slurm/in_force.h"
 #include "common/sys/fd.h"
+#include "config.h"
 #include "tools/cleanstep/bounded.h"
-#include "tools/cleanstep/check/freezer_mount.h"
+
+#ifdef WITH_LIBCGROUP
+#include <libcgroup.h>
+
+#include <memory>
+#endif
 
 namespace cleanstep::tool {
 namespace {
+
+// For advice only: libcgroup gives up if any cgroup mount is hidden below another, as is common in a
+// container.
+std::optional<std::string> find_freezer_mount() {
+#ifdef WITH_LIBCGROUP
+    char* found = nullptr;
+    if (cgroup_init() == 0 && cgroup_get_subsys_mount_point("freezer", &found) == 0) {
+        return std::unique_ptr<char, decltype(&std::free)>(found, std::free).get();
+    }
+#endif
+    return std::nullopt;
+}
 
 // Where Slurm looks, short of asking a server.
 std::string find_slurm_conf() {
@@ -58,7 +76,7 @@ Result<rules::Facts> gather(const Options& options) {
     rules::add_plugstack(facts, files);
     if (!options.no_local) {
         rules::add_machine(facts, files);
-        facts.machine->freezer_mount = cgroup::find_freezer_mount();
+        facts.machine->freezer_mount = find_freezer_mount();
         add_plugin_files(facts);
         add_node(facts);
     }

@@ -3,7 +3,7 @@
 
 #include "common/rules/rules.h"
 #include "tools/cleanstep/check/check.h"
-#include "tools/cleanstep/print_json.h"
+#include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {
 namespace {

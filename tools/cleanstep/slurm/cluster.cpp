@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "common/clients/answers.h"
-#include "common/clients/client_config.h"
 #include "common/clients/hostlist.h"
+#include "common/clients/private_client.h"
 #include "common/slurm/dialect.h"
 
 extern "C" time_t slurm_parse_time(const char* text, int is_past);

@@ -7,8 +7,8 @@
 #include "common/sys/process.h"
 #include "tools/cleanstep/bounded.h"
 #include "tools/cleanstep/node.h"
-#include "tools/cleanstep/print_json.h"
 #include "tools/cleanstep/sweep/sweep.h"
+#include "tools/cleanstep/terminal.h"
 
 namespace cleanstep::tool {
 namespace {

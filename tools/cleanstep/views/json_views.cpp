@@ -5,7 +5,7 @@
 #include "common/slurm/dialect.h"
 #include "tools/cleanstep/diagnose/json.h"
 #include "tools/cleanstep/diagnose/summary.h"
-#include "tools/cleanstep/print_json.h"
+#include "tools/cleanstep/terminal.h"
 #include "tools/cleanstep/views/advice.h"
 #include "tools/cleanstep/views/footprint.h"
 #include "tools/cleanstep/views/status.h"

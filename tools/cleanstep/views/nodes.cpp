@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "common/clients/hostlist.h"
-#include "tools/cleanstep/print_json.h"
 #include "tools/cleanstep/subcommand.h"
 #include "tools/cleanstep/terminal.h"
 #include "tools/cleanstep/views/words.h"

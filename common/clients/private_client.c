@@ -1,11 +1,13 @@
-#include "common/clients/client_config.h"
+#include "common/clients/private_client.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <slurm/slurm.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "src/common/read_config.h"
+#include "src/common/slurm_protocol_api.h"
 
 static char* short_host_name(void) {
     static char name[HOST_NAME_MAX + 1];
@@ -62,4 +64,17 @@ bool cs_client_has_reboot_program(void) {
 bool cs_client_has_private_jobs(void) {
     const bool is_exempt = getuid() == 0 || getuid() == slurm_conf.slurm_user_id;
     return (slurm_conf.private_data & PRIVATE_DATA_JOBS) != 0 && !is_exempt;
+}
+
+int cs_request_reboot(char* node) {
+    reboot_msg_t request;
+    slurm_init_reboot_msg(&request, true);
+    request.node_list = node;
+
+    slurm_msg_t message;
+    slurm_msg_t_init(&message);
+    message.msg_type = REQUEST_REBOOT_NODES;
+    message.data = &request;
+    int answer = 0;
+    return slurm_send_recv_controller_rc_msg(&message, &answer, NULL) < 0 ? errno : answer;
 }

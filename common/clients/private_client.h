@@ -1,5 +1,5 @@
-// slurm.conf as Slurm's public library reads it, for the command. The library exports these functions,
-// but declares them in private headers that are not valid C++.
+// slurm.conf as Slurm's public library reads it, and `scontrol reboot`. The library exports what these need,
+// but declares it in private headers that are not valid C++.
 #pragma once
 
 #include <stdbool.h>
@@ -25,6 +25,9 @@ unsigned cs_client_unkillable_timeout(void);
 unsigned cs_client_kill_wait(void);
 bool cs_client_has_reboot_program(void);
 bool cs_client_has_private_jobs(void);
+
+// With no next state, so that Slurm leaves the node drained afterwards. Yields 0 or one of Slurm's errors.
+int cs_request_reboot(char* node);
 
 #ifdef __cplusplus
 }
