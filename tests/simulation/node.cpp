@@ -1,4 +1,4 @@
-// Stands in for the clock, the records on disk and common/recover/machine.h. The linker takes these, and so
+// Stands in for the clock, the records on disk and sweep/machine.h. The linker takes these, and so
 // leaves the real ones in the library.
 #include "tests/simulation/node.h"
 
