@@ -154,14 +154,23 @@ setup() { cd "$WORK" || return; }
         docker context use absent
         docker ps 2>refusal || true"
     assert_clean
-    for name in unchosen by_copy; do container_is $name exited; done
-    for name in by_variable by_file; do container_is $name running; done
+    container_is unchosen exited
+    for name in by_variable by_copy by_file; do container_is $name running; done
     assert_equal "$(<typed)" typed
     assert_contains "$(<refusal)" "cannot reach the context absent"
     assert_contains "$(<refusal)" /run/absent.sock
+    # The copy was made of the relay's address, and works after the step all the same.
+    DOCKER_CONFIG=chosen as_user docker --context copy ps
     # As on stock, these two take no notice of the context, not even in a further step.
     DOCKER_CONFIG=chosen as_user srun python3 -c 'import docker; docker.from_env().ping()'
     DOCKER_CONFIG=chosen DOCKER_HOST=unix:///var/run/docker.sock as_user sbatch --wait --wrap 'docker ps && srun docker ps'
+}
+
+@test "a builder that a job makes has dockerd's address after it" {
+    docker buildx version || skip "this Debian has no buildx"
+    install -d -o jobuser builders
+    DOCKER_CONFIG=builders as_user srun sh -ec 'docker buildx create --name kept; docker ps'
+    assert_equal "$(jq -r '.Nodes[].Endpoint' builders/buildx/instances/kept)" unix:///var/run/docker.sock
 }
 
 @test "Docker works from another runtime's container, which sees the node's /dev and a /run of its own" {

@@ -201,7 +201,7 @@ private:
     void claim(std::string_view reference) {
         const auto container = docker::inspect(reference, sys::Deadline::max());
         if (!container && container.error().code != ENOENT)
-            report("cannot look at a container, which may outlive the job: " + container.error().message);
+            report("cannot inspect a container, which may outlive the job: " + container.error().message);
         if (!container || container->is_running || !container->has_job_label) return;
         const auto write = [id = container->id, time_ms = sys::now_ms()](bool is_answered) {
             return sys::write_all(STDOUT_FILENO, state::to_text(id, {time_ms, is_answered}));
@@ -218,21 +218,25 @@ private:
     Responses responses_;
 };
 
-Result<> connect_and_serve(int client, uint32_t job) {
-    if (auto context = find_chosen_context(client)) return hand_to_context(client, *std::move(context));
+Result<> connect_and_serve(int client, const std::optional<DockerCommand>& command, uint32_t job) {
+    if (command && !command->chosen_context().empty()) return command->hand_to_context(client);
     const sys::Fd daemon = TRY(docker::connect_to_daemon(0));
     Connection(client, daemon.get(), job).run();
     return {};
 }
 
 void serve(const sys::Fd& client, uint32_t job) {
+    const std::optional<DockerCommand> command = DockerCommand::behind(client.get());
+    if (command) command->restore_stored_addresses();
     // An answer that comes before the question would be dropped.
     std::ignore = sys::poll_until(client.get(), POLLIN, sys::Deadline::max());
-    if (const auto served = connect_and_serve(client.get(), job); !served) {
+    if (const auto served = connect_and_serve(client.get(), command, job); !served) {
         std::array<char, 65536> question;
         std::ignore = recv(client.get(), question.data(), question.size(), MSG_DONTWAIT);
         refuse(client.get(), {ECONNREFUSED, served.error().message});
     }
+    // A builder is stored after its command's call.
+    if (command) command->restore_stored_addresses();
 }
 
 // Running out of threads or memory costs one connection.

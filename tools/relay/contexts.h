@@ -1,24 +1,36 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "common/sys/result.h"
 
-// The Docker command lets DOCKER_HOST override the context that its user has chosen. So the relay looks for
-// that choice itself, at each call, and has the command connect to the context's daemon.
+// The Docker command lets DOCKER_HOST override the context that its user has chosen, and copies it into the
+// contexts and builders that it makes. The relay makes up for both.
 namespace cleanstep::relay {
 
-struct Context {
-    std::string name;                      // hostile text
-    std::vector<std::string> environment;  // the client's, as it would be without the relay
+// The Docker command, or one of its plugins, that has called the relay.
+class DockerCommand {
+public:
+    // Nothing for a client library, which knows no contexts.
+    static std::optional<DockerCommand> behind(int client);
+
+    // Hostile text. Empty if it would have called this node's dockerd.
+    [[nodiscard]] std::string chosen_context() const;
+
+    // Has the Docker command connect the client there. Returns when the connection has ended.
+    Result<> hand_to_context(int client) const;
+
+    // In its user's contexts and builders, puts dockerd's address in place of a relay's, which ends with its
+    // step.
+    void restore_stored_addresses() const;
+
+private:
+    [[nodiscard]] std::string value_of(const std::string& variable) const;
+
+    std::map<std::string, std::string> variables_;
+    std::string folder_;  // of its configuration
 };
-
-// Nothing if the client would have called this node's dockerd.
-std::optional<Context> find_chosen_context(int client);
-
-// Returns when the connection has ended. The error has the command's last words.
-Result<> hand_to_context(int client, Context context);
 
 }  // namespace cleanstep::relay
