@@ -171,6 +171,17 @@ TEST(Reasons, OnlySlurmsBareWordsOrAnOldReasonOfOursGainAScriptsFailure) {
         EXPECT_FALSE(lacks_cause_of_script_failure(reason)) << reason;
 }
 
+TEST(Decide, AHangSaysIfTheSettingsWillKeepTheNodeOut) {
+    Situation situation;
+    situation.stage = Stage::stuck;
+    situation.has_new_incident = true;
+    situation.custody.cause = "cause";
+    EXPECT_EQ(decide(situation).reason, "Kill task failed: cause - cleanstep");
+    situation.auto_resume = false;
+    EXPECT_EQ(decide(situation).reason,
+              "Kill task failed: cause, will stay drained: AutoResume=no - cleanstep");
+}
+
 TEST(Decide, TheReasonBeginsWithSlurmsWords) {
     Situation situation = ready_to_return();
     situation.stage = Stage::stuck;

@@ -42,6 +42,13 @@ std::optional<Objection> objection_by_settings(const Situation& situation) {
     return std::nullopt;
 }
 
+// What is known to keep the node out even once the hang is over.
+std::optional<Objection> foresee_objection(const Situation& situation) {
+    if (!situation.records_saved) return unsaved();
+    const std::optional<Objection> objection = objection_by_settings(situation);
+    return objection && objection->lasts == for_good ? objection : std::nullopt;
+}
+
 std::optional<Objection> objection_by_controller(const Situation& situation) {
     const slurm::NodeView& node = situation.node;
     if (node.rebooting) return Objection{"a reboot is pending", while_it_applies};
@@ -96,20 +103,19 @@ Action step_towards_reboot(const Situation& situation) {
 Decision decide(const Situation& situation) {
     const state::Custody& custody = situation.custody;
     const bool is_clear = situation.stage == Stage::clear;
-    const std::optional<Objection> if_unsaved =
-        situation.records_saved ? std::nullopt : std::optional(unsaved());
+    const std::optional<Objection> foreseen = foresee_objection(situation);
     const Drainer drainer = drainer_of(situation.node, custody);
 
     // An admin who resumes the node in spite of a stuck step is not overruled either.
     if (drainer == Drainer::nobody && situation.stage == Stage::stuck && situation.has_new_incident) {
-        return {Action::drain, reason_for(situation, if_unsaved), if_unsaved};
+        return {Action::drain, reason_for(situation, foreseen), foreseen};
     }
     if (drainer == Drainer::nobody || drainer == Drainer::other) return {.settles = is_clear};
     if (custody.standing == Standing::drained_by_other || custody.standing == Standing::failed_by_other) {
         return {.action = Action::restore, .reason = custody.other_reason, .settles = is_clear};
     }
     if (situation.stage == Stage::stuck) {
-        const Decision decision = explain(situation, if_unsaved, false);
+        const Decision decision = explain(situation, foreseen, false);
         const Action next = decision.action == Action::none ? step_towards_reboot(situation) : Action::none;
         return next == Action::none ? decision : Decision{next, situation.node.reason};
     }
