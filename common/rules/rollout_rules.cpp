@@ -85,7 +85,7 @@ Objections plugin_typo(const Facts& facts) {
 Objections half_rollout(const Facts& facts) {
     constexpr std::array<std::string_view, 3> lost{
         "leftovers are killed as on stock Slurm, and no stuck node is explained or returned",
-        "orphans, held scripts and containers are not looked after",
+        "orphans, prologs, epilogs and Docker containers are handled as on stock Slurm",
         "slurmd starts with settings that break cleanup"};
     const std::array<OwnLine, 3> lines = find_own_lines(facts);
     const auto* const in_force = std::ranges::find_if(lines, &OwnLine::is_in_force);

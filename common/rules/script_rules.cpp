@@ -116,7 +116,8 @@ Objections reboot_after(const Facts& facts) {
                            fix}};
     };
     if (tracker_of(facts) != Tracker::ours)
-        return object("Only our tracker notices a hang, so no reboot is asked for.", use_our_tracker);
+        return object("Only proctrack/lockedcgroup notices a hang, so no reboot is asked for.",
+                      use_our_tracker);
     if (facts.slurm.get("RebootProgram").value.empty()) {
         return object("Slurm has no RebootProgram, so no reboot is asked for.",
                       "Write RebootProgram=/usr/sbin/reboot, or your own, in slurm.conf.");

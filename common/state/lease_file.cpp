@@ -17,7 +17,7 @@ std::string path_of(const std::string& name, const char* folder = leases_subdire
 
 Result<Lease> load(int file, const std::string& name, std::optional<pid_t> holder) {
     Lease lease = TRY(parse_lease(TRY(sys::read_all(file, largest_lease))));
-    if (lease.file_name() != name) return fail(EINVAL, "it is the lease of another step");
+    if (lease.file_name() != name) return fail(EINVAL, "it is the record of another step");
     // In a job's own pid namespace slurmstepd does not know the pid that it has here. The kernel translates
     // it.
     if (holder.value_or(0) > 0) lease.manager = *holder;
@@ -55,7 +55,7 @@ Result<> HeldLease::update(const Lease& lease) const {
     const std::string text = to_text(lease);
     const ssize_t written = TEMP_FAILURE_RETRY(pwrite(file_.get(), text.data(), text.size(), 0));
     if (written == static_cast<ssize_t>(text.size())) return {};
-    return fail_with_cause(written < 0 ? errno : ENOSPC, "cannot write lease " + name_);
+    return fail_with_cause(written < 0 ? errno : ENOSPC, "cannot write step record " + name_);
 }
 
 Result<> HeldLease::remove() const {

@@ -22,9 +22,11 @@ public:
         check.add_flag("--strict", options_.strict, "Exit with 1 on warnings too");
         check.add_flag("--no-local", options_.no_local, "Judge the files only, not this machine");
 
-        offer_json(add_for_node("status", "Show this node's steps, held scripts and settings", run_status));
+        offer_json(add_for_node("status", "Show this node's steps, what is slow or stuck, and settings",
+                                run_status));
 
-        CLI::App& incidents = add_for_node("incidents", "List incidents, or report one job's", run_incidents);
+        CLI::App& incidents =
+            add_for_node("incidents", "List what would not end, or explain one job's hang", run_incidents);
         offer_json(incidents);
         offer_job(incidents);
 
@@ -39,7 +41,7 @@ public:
 
         offer_json(add("nodes", "Group the cluster's drained and completing nodes by cause", run_nodes));
 
-        CLI::App& sweep = add_for_node("sweep", "Clean up after stuck or abandoned steps", run_sweep);
+        CLI::App& sweep = add_for_node("sweep", "Clean up after stuck steps and dead slurmstepds", run_sweep);
         offer_json(sweep);
         sweep.add_flag("--dry-run", options_.dry_run, "Say what would be done, and change nothing");
 

@@ -31,7 +31,7 @@ Result<> LeaseWatch::take_in(std::span<const Inotify::Event> events) {
     for (const auto& [watch, mask, name] : events) {
         const bool is_ours = watch == leases_watch_ || watch == timers_watch_;
         if (is_ours && (mask & (IN_IGNORED | IN_MOVE_SELF)) != 0)
-            return fail(ENOENT, "the folder of leases is gone");
+            return fail(ENOENT, "leases/, the folder of step records, is gone");
         if ((mask & IN_Q_OVERFLOW) != 0) {
             news_due_ = {};
             TRY(refresh_all());

@@ -185,8 +185,7 @@ Result<> keep_trying(const Orders& orders) {
     for (Duration pause = first_retry;; pause = std::min(2 * pause, 10 * rarest_retry)) {
         const Result<> outcome = keep_watch(orders);
         if (outcome || outcome.error().code == EBADF) return {};
-        slurm::log_error("the warden cannot watch for stuck steps, and will try again: {}",
-                         outcome.error().message);
+        slurm::log_error("cannot watch for stuck steps, and will try again: {}", outcome.error().message);
         if (TRY(sys::poll_until(orders.stop, POLLIN, sys::from_now(pause)))) return {};
     }
 }
@@ -209,7 +208,7 @@ SweepCommand sweep_command(const std::string& spool, const std::string& node) {
 Result<> start_warden() {
     stop_warden();
     const int stop = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (stop < 0) return fail_errno("cannot start the warden");
+    if (stop < 0) return fail_errno("cannot start the thread that watches for stuck steps");
     stop_event = stop;
     Orders orders{cs_spool_directory(), cs_node_name(), sweep_command(cs_spool_directory(), cs_node_name()),
                   stop};

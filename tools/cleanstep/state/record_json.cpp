@@ -54,7 +54,7 @@ void read_subject(const Json& json, Incident& incident) {
     }
     if (!json.contains("script")) {
         const auto lease = parse_lease(json.at("lease").get<std::string>());
-        if (!lease) throw std::invalid_argument("its lease: " + lease.error().message);
+        if (!lease) throw std::invalid_argument("its step record: " + lease.error().message);
         incident.lease = *lease;
         return;
     }

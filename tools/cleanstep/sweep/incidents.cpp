@@ -116,7 +116,7 @@ state::Incident& record_stuck_containers(Pass& pass, const state::ContainerRecor
     if (!outcome.processes.empty()) diagnose_into(pass, incident, outcome.processes, first_patience);
     if (incident.summary.empty()) incident.summary = "a process of a container will not end";
     pass.ledger.note(incident,
-                     sys::format("its containers may live on: {}{}", incident.summary,
+                     sys::format("its containers may still run: {}{}", incident.summary,
                                  outcome.details.empty() ? "" : sys::format(" ({})", outcome.details)));
     return incident;
 }
@@ -200,7 +200,7 @@ void finish_diagnoses(const Pass& pass) {
         const std::string first = incident.summary;
         const Duration share = second_patience / static_cast<int>(pass.hurried.size());
         diagnose_into(pass, incident, hurried.pids, std::max(share, first_patience));
-        if (incident.summary != first) pass.ledger.note(incident, "on a closer look: " + incident.summary);
+        if (incident.summary != first) pass.ledger.note(incident, "examined again: " + incident.summary);
     }
 }
 

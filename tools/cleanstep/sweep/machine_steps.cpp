@@ -42,7 +42,7 @@ Result<sys::Flock> lock_free_lease(const state::Directory& state, const state::L
     const auto found = state::read_lease(state, lease.file_name());
     if (!found && !found.error().is_gone()) return Failure(found.error());
     if (!found || found->held || !found->lease || *found->lease != lease) {
-        return fail(ESTALE, "the lease of step {} has changed", sys::printable(lease.id()));
+        return fail(ESTALE, "the record of step {} has changed", sys::printable(lease.id()));
     }
     return lock;
 }
@@ -202,7 +202,7 @@ Result<> forget_lease(const state::Directory& state, const state::Lease& lease) 
 
 Result<> restore_lease(const state::Directory& state, const state::Lease& lease) {
     const sys::Flock lock = TRY(state.lock_user(lease.user, sys::from_now(10s)));
-    if (state::read_lease(state, lease.file_name())) return fail(ESTALE, "there is another lease");
+    if (state::read_lease(state, lease.file_name())) return fail(ESTALE, "the step has another record");
     TRY(state::HeldLease::take(state, lease));
     return {};
 }

@@ -51,7 +51,7 @@ public:
         if (incident_->trouble == Trouble::slow && (has_job_ended.value_or(false) || is_cause_of_drain)) {
             incident_ = &promote(pass_, *incident_, Trouble::stalled_manager);
             if (incident_->summary.empty()) incident_->summary = late_end;
-            note(is_cause_of_drain ? "Slurm's timer has run out" : "its job has ended");
+            note(is_cause_of_drain ? "UnkillableStepTimeout has passed" : "its job has ended");
         }
         if (incident_->trouble == Trouble::stalled_manager) pass_.report_stuck(*incident_);
         if (incident_->trouble != Trouble::slow) pass_.follow_up.watch.push_back(lease_.manager);
@@ -128,7 +128,7 @@ void record_late_end(Pass& pass, const state::Lease& lease, state::Incident* slo
     state::Incident& incident =
         promote(pass, slow != nullptr ? *slow : record_slow(pass, lease), Trouble::stalled_manager);
     if (incident.summary.empty()) incident.summary = late_end;
-    clear_incident(pass, incident, "Slurm's timer ran out, and the step ended just after");
+    clear_incident(pass, incident, "UnkillableStepTimeout passed, and the step ended just after");
 }
 
 }  // namespace cleanstep::sweep

@@ -78,8 +78,9 @@ private:
         if (found.held) return incident != nullptr ? add(incident->lease, true, incident) : Result<>{};
 
         const Error& error = found.lease.error();
-        ledger_.reject(sys::format("{}/{}", state::leases_subdirectory, found.name),
-                       {error.code, sys::format("lease {}: {}", sys::printable(found.name), error.message)});
+        ledger_.reject(
+            sys::format("{}/{}", state::leases_subdirectory, found.name),
+            {error.code, sys::format("step record {}: {}", sys::printable(found.name), error.message)});
         if (incident == nullptr) {
             ledger_.has_lost_track = true;
             return {};

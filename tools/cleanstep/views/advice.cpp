@@ -76,7 +76,7 @@ std::string for_node(const state::Incident& incident) {
     if (incident.closed_ms)
         return "The incident is over. If the node is still drained, cleanstep nodes says why.";
     if (incident.cleared_ms)
-        return "The hang is over. cleanstep sweep --dry-run says what the node waits for.";
+        return "The hang is over. If the node is still drained, cleanstep nodes says why.";
     if (incident.trouble == state::Trouble::slow)
         return "No fault is known, so cleanstep drains nothing for it.";
     if (incident.trouble == state::Trouble::stalled_manager)

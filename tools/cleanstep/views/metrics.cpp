@@ -154,7 +154,7 @@ Result<int> print_metrics(const Options& options, Terminal /*terminal*/) {
 
 std::string to_metrics(const Snapshot& snapshot) {
     Exposition out(snapshot.node);
-    out.metric("warden_up", "Whether the warden is running in slurmd.");
+    out.metric("warden_up", "Whether slurmd is watching for stuck steps.");
     if (snapshot.warden != WardenState::unused) out.sample(snapshot.warden == WardenState::running);
     add_steps(snapshot, out);
     add_blocked(snapshot.blocked, out);

@@ -35,7 +35,8 @@ std::vector<std::string> users_of(const NodeGroup& group, const UserNames& names
 Cell outlook_of(const NodeGroup& group) {
     if (group.needs_human)
         return {"needs a human" + (group.objection.empty() ? "" : ": " + group.objection), Style::bad};
-    if (!group.is_drained) return {"not drained; the node's log says what the job waits for", Style::warning};
+    if (!group.is_drained)
+        return {"not drained; cleanstep status on the node says what the job waits for", Style::warning};
     return "returns by itself " +
            (group.objection.empty() ? "once the hang is over" : "later: " + group.objection);
 }

@@ -142,7 +142,7 @@ Result<Snapshot> take_snapshot(const Node& node) {
     }
     for (const std::string& name : TRY(state::list_set_aside(node.state))) {
         note_damage(snapshot, "damaged/" + name,
-                    "set aside by a sweep; remove it once you have looked at it");
+                    "it could not be read; remove it once you have looked at it");
     }
     snapshot.spool_is_full = is_full(node.state);
     return snapshot;
