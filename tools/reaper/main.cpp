@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -20,9 +21,10 @@ using namespace cleanstep;
 pid_t find_oldest_child() {
     std::array<char, 16> text{};
     const int children = open("/proc/thread-self/children", O_RDONLY);
-    const bool is_read = read(children, text.data(), text.size() - 1) > 0;
+    pid_t oldest = -1;
+    if (read(children, text.data(), text.size()) > 0) std::from_chars(text.begin(), text.end(), oldest);
     close(children);
-    return is_read ? static_cast<pid_t>(std::strtol(text.data(), nullptr, 10)) : -1;
+    return oldest;
 }
 
 // It starts as slurmstepd's parent and as a subreaper, so the step's orphans come to it.
