@@ -22,6 +22,7 @@ abandon() {
     is_alive "$(pid_of left)"
 
     slurmd_stop
+    wait_until not pgrep --exact cleanstep
     scancel "$job"
     assert_contains "$(cleanstep sweep --dry-run --json | jq '.notices[].text')" "would kill 3 processes"
     is_alive "$(pid_of left)"
@@ -70,7 +71,9 @@ abandon() {
     job=$(submit --wrap "leave_behind old sleep 300; sleep 300")
     old=$(pid_of old)
     rm "$(state_folder)"/leases/*
-    kill -KILL "$(step_daemons "$job.batch")"
+    slurmstepd=$(step_daemons "$job.batch")
+    kill -KILL "$slurmstepd"
+    wait_until not is_alive "$slurmstepd"
     scancel "$job"
     assert_equal "$(cleanstep sweep)" "next: none"
     is_alive "$old"

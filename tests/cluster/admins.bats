@@ -12,19 +12,36 @@ setup() { cleanstep_conf MaxResumesPerDay=1000; }
     hang_cluster --nodes 3
     admins=()
     for lead in 1500 900 300; do
-        drain_during_incident "n$((${#admins[@]} + 1))" "$lead" "-$lead" 3>&- &
+        drain_is_kept_before_timer "n$((${#admins[@]} + 1))" "$lead" 3>&- &
         admins+=($!)
     done
     wait_for_all "${admins[@]}"
-    assert_equal "$(xargs <verdicts)" "kept kept kept"
 }
 
+@test "an admin's drain is kept that comes while UnkillableStepProgram runs" {
+    write_script "$WORK/unkillable" "touch $WORK/began.\$SLURM_JOB_ID" "until [ -e $WORK/go ]; do sleep 0.1; done"
+    slurm_conf "UnkillableStepProgram=$WORK/unkillable"
+    hang_cluster
+    job=$(hang_leftover)
+    wait_for_file "began.$job"
+    wait_until is_explained
+    between_sweeps n1 scontrol update nodename=n1 state=drain reason="new cable"
+    touch go
+    wait_until job_has_ended "$job"
+    wait_until prints_nothing step_daemons
+    release
+    wait_until is_settled
+    wait_until is_listed_as "drained new cable"
+}
+
+# The 100 ms hold only on a machine with a CPU to spare, so these two are kept out of CI.
 # bats test_tags=slow
 @test "an admin's drains at seeded moments are kept" {
     hang_cluster --nodes 8
     drain_at_seeded_moments
 }
 
+# bats test_tags=slow
 @test "an admin's drains at seeded moments are kept at a site with UnkillableStepProgram" {
     write_script "$WORK/unkillable" "sleep 1.2"
     slurm_conf "UnkillableStepProgram=$WORK/unkillable"

@@ -28,15 +28,15 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
         'ProctrackType=proctrack/pgid\n#PrologFlags=X11\nPrologFlags=Alloc#,X11' \
         'ProctrackType=proctrack/pgid\nPrologFlags=X11\nPrologFlags=Alloc'; do
         typed "$text"
-        slurmd_starts_with weak-tracker
+        slurmd_starts_with half-rollout weak-tracker
     done
     write_script 'my #1 epilog' true
     typed "Epilog=\"$WORK/my \\\\#1 epilog\""
-    slurmd_starts_with
+    slurmd_starts_with half-rollout
 }
 
 @test "each of several epilogs counts from 24.05, and the last one before" {
-    typed 'Epilog=/missing\nEpilog=/bin/true'
+    typed 'ProctrackType=proctrack/lockedcgroup\nTaskPlugin=task/reaper\nEpilog=/missing\nEpilog=/bin/true'
     if slurm_at_least 24.05; then only_check_refuses script-unusable; else slurmd_starts_with; fi
 }
 
@@ -91,7 +91,7 @@ typed() { { cat base.conf && printf '%b\n' "$1"; } >/etc/slurm/slurm.conf; }
     guard_refuses x11-tracker
     assert_contains "$output" "$used:1: ProctrackType"
     echo "ProctrackType=proctrack/cgroup" >"$used"
-    slurmd_starts_with
+    slurmd_starts_with half-rollout
 }
 
 @test "a file that is missing, or an Include that is missing or cyclic, is named" {

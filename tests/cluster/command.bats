@@ -13,12 +13,12 @@ setup() { hide_other_fuse_mounts; }
 
 status_says() { assert_equal "$(cleanstep status --json | jq -r "$1")" "$2"; }
 report_says() { assert_equal "$(cleanstep incidents "$1" --json | jq -r ".incidents[0] | $2")" "$3"; }
-metrics_have() { assert_contains "$(cleanstep metrics)" $'\n'"$1"; }
+metrics_have() { output_has $'\n'"$1" cleanstep metrics; }
 
 # on_terminal COLUMNS COMMAND: its output on a terminal of that width.
 on_terminal() { TERM=xterm script --quiet --command "stty cols $1; $2" /dev/null </dev/null | tr -d '\r'; }
 
-is_plain_text() { not env LC_ALL=C grep '[^ -~]' <<<"$1"; }
+is_plain_text() { [[ -n $1 ]] && not env LC_ALL=C grep '[^ -~]' <<<"$1"; }
 
 # nhc_check: runs the example as NHC does, whose `die` takes an exit code and a message, and evaluates the message.
 nhc_check() (
@@ -38,7 +38,7 @@ nhc_check() (
     job=$(idle_job)
     held=$(JOB_USER=otheruser submit --wrap true)
     wait_until status_says '.held_scripts[] | "\(.job) \(.kind) \(.holder_name)"' "$held prolog sleep"
-    status_says '.steps[] | "\(.job).\(.step) \(.state) \(.slurmstepd)"' "$job.batch running $(step_daemons "$job")"
+    wait_until status_says '.steps[] | "\(.job).\(.step) \(.state) \(.slurmstepd)"' "$job.batch running $(step_daemons "$job")"
 
     run cleanstep status
     assert_equal "$status" 0
@@ -105,12 +105,12 @@ nhc_check() (
     scancel "${jobs[@]}" "$traced"
 
     wait_until status_says '[.steps[] | select(.state == "stuck")] | length' 6
-    report_says "${jobs[read_plain]}" .summary "$mount blocks dd"
-    report_says "${jobs[flush_plain]}" .summary "an unknown fuse mount blocks cat"
-    report_says "${jobs[open_link]}" .summary "$mount blocks cat"
-    report_says "${jobs[read_thread]}" .summary "$mount blocks get_stuck"
-    report_says "${jobs[open_inside]}" .summary "$WORK/inside (fuse.hangfs hangfs) blocks cat"
-    report_says "$traced" .summary "a tracer holds sleep"
+    wait_until report_says "${jobs[read_plain]}" .summary "$mount blocks dd"
+    wait_until report_says "${jobs[flush_plain]}" .summary "an unknown fuse mount blocks cat"
+    wait_until report_says "${jobs[open_link]}" .summary "$mount blocks cat"
+    wait_until report_says "${jobs[read_thread]}" .summary "$mount blocks get_stuck"
+    wait_until report_says "${jobs[open_inside]}" .summary "$WORK/inside (fuse.hangfs hangfs) blocks cat"
+    wait_until report_says "$traced" .summary "a tracer holds sleep"
     report_says "$traced" '.tied_up | [.cpus, .cores, .numa_nodes] | all(test("^[0-9]"))' true
     assert_contains "$(cleanstep incidents "$traced")" "End the debugger or tracer (pid $tracer)"
     report=$(cleanstep incidents "${jobs[read_plain]}")
@@ -124,9 +124,9 @@ nhc_check() (
     hangfs_release all
     kill "$tracer"
     wait_until status_says '"\(.healthy) \(.open_incidents)"' "true []"
-    assert_equal "$(cleanstep incidents | grep -c ' closed ')" 6
-    not assert_contains "$(cleanstep incidents "$traced")" "End the debugger"
-    metrics_have 'cleanstep_stuck_steps_total{node="n1"} 6'
+    wait_until output_is 6 eval "cleanstep incidents | grep -c ' closed '"
+    not output_has "End the debugger" cleanstep incidents "$traced"
+    wait_until metrics_have 'cleanstep_stuck_steps_total{node="n1"} 6'
     wait_until node_is idle
     [[ -e health.passed ]]
 }
@@ -148,6 +148,7 @@ nhc_check() (
 }
 
 @test "hostile names stay text in every output, which fits the terminal and has colour only there" {
+    needs_commands script
     slurm_conf "UnkillableStepTimeout=$TIMEOUT"
     cluster_start
     mount=$'/run/a "b\\ \e[2J\n%s\xff'
@@ -168,7 +169,6 @@ nhc_check() (
         # shellcheck disable=SC2086 # It is a subcommand with its arguments.
         is_plain_text "$(cleanstep $command)"
     done
-    needs_commands script
     for command in status incidents "incidents $job"; do
         assert_contains "$(on_terminal 80 "cleanstep $command")" $'\e[1;31m'
         narrow=$(on_terminal 40 "NO_COLOR=1 cleanstep $command")
@@ -185,7 +185,7 @@ nhc_check() (
     job=$(NAME="';>ran;'" submit --wrap 'printf %s "$NAME" >/proc/self/comm; read line <'"$HANG/read1")
     hangfs_wait read1
     scancel "$job"
-    wait_until status_says .healthy false
+    wait_until report_says "$job" '.summary | contains(" blocks ")' true
     run nhc_check
     [[ ! -e ran ]]
     assert_contains "$output" 'blocks \x27;>ran;\x27 '
@@ -205,7 +205,7 @@ nhc_check() (
     assert_equal "$(<node.prom)" "$(cleanstep metrics)"
     assert_equal "$(<old.prom) $(stat -c %a node.prom) $(echo node.prom*)" "old 644 node.prom"
     mkfifo pipe
-    not cleanstep metrics --output pipe
+    fails_saying "regular file" cleanstep metrics --output pipe
     [[ -p pipe ]]
     run cleanstep metrics --output missing/node.prom
     assert_equal "$status" 2

@@ -3,6 +3,7 @@
 
 load lib/cluster
 load lib/diagnosis
+load lib/scenarios
 
 MOUNT="$HANG (fuse.hangfs hangfs)"
 
@@ -29,9 +30,12 @@ first_thread() { seen ".processes[0].threads[0] | $1"; }
 looks_like() { look "$1" && assert_equal "$(seen .summary)" "$2"; }
 
 @test "a read, a write, an open and a lookup name the mount and the file, without touching the mount" {
-    stick read1 dd "if=$HANG/read1" && reader=$stuck
-    stick write1 dd if=/etc/hosts "of=$HANG/write1" && writer=$stuck
-    stick open1 env -C "$HANG" dd if=../hang/./open1 && opener=$stuck
+    stick read1 dd "if=$HANG/read1"
+    reader=$stuck
+    stick write1 dd if=/etc/hosts "of=$HANG/write1"
+    writer=$stuck
+    stick open1 env -C "$HANG" dd if=../hang/./open1
+    opener=$stuck
     stick lookup1 stat "$HANG/lookup1"
     hangfs_play_dead
 
@@ -82,7 +86,7 @@ looks_like() { look "$1" && assert_equal "$(seen .summary)" "$2"; }
 
     kill -KILL $!
     wait_until grep -q '^Threads:.2$' "/proc/$!/status"
-    wait_until not is_alive $!
+    wait_until grep -q '^State:.Z' "/proc/$!/status"
     wait_until looks_like $! "$MOUNT blocks get_stuck"
     assert_equal "$(seen '.processes[0].threads | length')" 1
     [[ $(first_thread .id) != "$!" ]]
@@ -107,18 +111,19 @@ looks_like() { look "$1" && assert_equal "$(seen .summary)" "$2"; }
     hangfs_mount "$CLUSTER/healthy"
     get_stuck fault "$HANG/read1" >"$CLUSTER/healthy/output" 3>&- &
     hangfs_wait read1
-    look $!
+    wait_until looks_like $! "an unknown fuse mount blocks get_stuck"
     assert_equal "$(first_thread '"\(.mount) [\(.file)]"')" "null []"
 }
 
 # Linux 6.1 closes the file under the lock. On a kernel that does not, nothing here blocks.
 @test "a process that locks its /proc files costs only its own details" {
-    stick read1 dd "if=$HANG/read1" && reader=$stuck
+    stick read1 dd "if=$HANG/read1"
+    reader=$stuck
     wait_until looks_like "$reader" "$MOUNT blocks dd"
     stick flush1 get_stuck exec "$HANG/flush1"
     wait_until grep -q '^State:.D' "/proc/$stuck/status"
-    examine "$(scaled 2)" "$stuck" "$reader" >seen.json
-    assert_equal "$(seen .summary)" "$MOUNT blocks dd"
+    look_briefly() { examine "$(scaled 2)" "$stuck" "$reader" >seen.json && seen .summary; }
+    wait_until output_is "$MOUNT blocks dd" look_briefly
     assert_equal "$(seen '.processes[1] | "\(.pid) \(.threads[0].state) \(.threads[0].mount)"')" "$stuck D null"
 }
 
@@ -145,6 +150,8 @@ looks_like() { look "$1" && assert_equal "$(seen .summary)" "$2"; }
     sleep "$(scaled 300)" 3>&- &
     sleeper=$!
     cat pipe 3>&- &
+    wait_until is_asleep_in sleep "$sleeper"
+    wait_until is_asleep_in cat $!
     for pid in "$sleeper" $! $$ "$(pgrep --exact hangfs)" 4000000; do
         run examine --blocked "$pid"
         assert_equal "$status" 1

@@ -10,8 +10,6 @@ outside() { if [[ $CLUSTER_CGROUP == v2 ]]; then echo /sys/fs/cgroup/elsewhere; 
 # move_out PID: as systemd does for a scope.
 move_out() { mkdir -p "$(outside)" && echo "$1" >"$(outside)/cgroup.procs"; }
 
-has_ended() { [[ $1 == +([0-9]) ]] && not is_alive "$1"; }
-
 @test "descendants that have left the cgroup end with their step, however it ends" {
     cluster_start
     for ending in exit cancel kill; do
@@ -39,7 +37,7 @@ has_ended() { [[ $1 == +([0-9]) ]] && not is_alive "$1"; }
     job=$(submit --time=1 --wrap "leave_behind daemon; exec sleep infinity")
     move_out "$(pid_of daemon)"
     wait_until -t 150 job_is "$job" TIMEOUT
-    has_ended "$(pid_of daemon)"
+    not is_alive "$(pid_of daemon)"
 }
 
 @test "a descendant lives on if it is root's, another account's or in another step, and so does the user's login" {
@@ -52,11 +50,11 @@ has_ended() { [[ $1 == +([0-9]) ]] && not is_alive "$1"; }
     job=$(submit --wrap "leave_behind roots ./become --reuid=0 sleep 300; leave_behind service ./become --reuid=otheruser sleep 300
         leave_behind joined; leave_behind own; exec sleep infinity")
     for name in roots service own; do move_out "$(pid_of $name)"; done
-    wait_until pgrep --uid otheruser sleep
+    for name in roots service; do wait_until is_asleep_in sleep "$(pid_of $name)"; done
     nest "$(pid_of joined)" "$other" batch
     scancel "$job"
     wait_until job_has_ended "$job"
-    has_ended "$(pid_of own)"
+    not is_alive "$(pid_of own)"
     for pid in "$(pid_of roots)" "$(pid_of service)" "$(pid_of joined)" $login; do is_alive "$pid"; done
 }
 
@@ -71,7 +69,7 @@ has_ended() { [[ $1 == +([0-9]) ]] && not is_alive "$1"; }
     wait_until pgrep --uid 200005
     scancel "$job"
     wait_until job_has_ended "$job"
-    has_ended "$pid"
+    not is_alive "$pid"
 }
 
 @test "a descendant outside the cgroup ends although its slurmstepd was killed" {

@@ -36,8 +36,8 @@ summaries() { jq --raw-output .summary "$(state_folder)"/open/*.json | sort | un
     for ((index = 1; index <= count; ++index)); do hangfs_wait "open.$index"; done
     scancel --partition=all
     wait_until reason_has " and $((count - 1)) more jobs - cleanstep"
-    is_explained
-    assert_equal "$(summaries)" "$count $HANG (fuse.hangfs hangfs) blocks slurmstepd"
+    wait_until is_explained
+    wait_until output_is "$count $HANG (fuse.hangfs hangfs) blocks slurmstepd" summaries
     hangfs_release all
     comes_back
 }
@@ -54,8 +54,9 @@ summaries() { jq --raw-output .summary "$(state_folder)"/open/*.json | sort | un
     scancel "$first"
     wait_until is_explained
     scancel --partition=all
-    wait_until reason_has "blocks a__b__c_, job $first and 2 more jobs, 1 more cause: "
-    [[ $(listed %E) =~ ^[-A-Za-z0-9_.,:/=+@%\ ]+$ ]]
+    note_reason() { listed %E | tee reason; }
+    wait_until output_has "blocks a__b__c_, job $first and 2 more jobs, 1 more cause: " note_reason
+    [[ $(<reason) =~ ^[-A-Za-z0-9_.,:/=+@%\ ]+$ ]]
 }
 
 @test "a task that outlives SIGTERM from scancel --signal is not overdue" {
@@ -103,7 +104,7 @@ YAML
     for index in {1..100}; do hangfs_wait "read.$index"; done
     scancel --partition=all
     wait_until reason_has " and 99 more jobs - cleanstep"
-    assert_equal "$(summaries)" "100 $HANG (fuse.hangfs hangfs) blocks cat"
+    wait_until output_is "100 $HANG (fuse.hangfs hangfs) blocks cat" summaries
     hangfs_release all
     comes_back
 }

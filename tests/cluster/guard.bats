@@ -34,7 +34,7 @@ setup() {
         guard_refuses contain-tracker
     done
     slurm_conf PrologFlags=Alloc
-    slurmd_starts_with weak-tracker
+    slurmd_starts_with half-rollout weak-tracker
 }
 
 @test "RunInJob implies Contain, and undoes Serial" {
@@ -52,7 +52,8 @@ setup() {
     install -m 644 good plain
     sed 's/$/\r/' good >crlf && chmod 755 crlf
     ln -s nowhere dangling
-    mkdir -p "$CLUSTER/noexec" && mount -t tmpfs -o noexec tmpfs "$CLUSTER/noexec" && cp good "$CLUSTER/noexec"
+    mount --mkdir -t tmpfs -o noexec tmpfs "$CLUSTER/noexec"
+    cp good "$CLUSTER/noexec"
     slurm_conf "Prolog=$WORK/missing" "Epilog=$WORK/plain" "TaskProlog=$WORK/crlf" "TaskEpilog=$WORK" \
         "UnkillableStepProgram=$WORK/dangling"
     cleanstep_conf "ResumeCheck=$CLUSTER/noexec/good"
@@ -114,16 +115,17 @@ setup() {
 }
 
 @test "a cgroup tracker needs root" {
-    slurm_conf SlurmdUser=jobuser ProctrackType=proctrack/cgroup
-    mkdir "$SPOOL/n1"
-    chown -R jobuser "$CLUSTER"
-    # shellcheck disable=SC2034 # slurmd_launch reads it.
-    SLURMD_WRAPPER=(as_user)
+    slurm_conf ProctrackType=proctrack/cgroup
+    run_slurmd_as_user
     slurmd_fails slurmd-user
     log_has "slurmd-user|error: .*cgroup.*(denied|not permitted)"
+}
+
+@test "a tracker without cgroups does not need root" {
     needs_cgroup v1
+    run_slurmd_as_user
     slurm_conf ProctrackType=proctrack/pgid TaskPlugin=task/none
-    slurmd_starts_with weak-tracker
+    slurmd_starts_with half-rollout weak-tracker
 }
 
 @test "the stock tracker is refused Contain and cgroup accounting on a shared freezer mount" {
@@ -140,7 +142,7 @@ setup() {
     slurmd_fails memory-enforcers
     log_has "two incompatible memory enforcement"
     slurm_conf TaskPlugin=task/none
-    slurmd_starts_with constrain-unused
+    slurmd_starts_with constrain-unused half-rollout
 }
 
 @test "a cleanstep.conf with a mistake stops slurmd" {
@@ -160,7 +162,7 @@ setup() {
     cleanstep_conf IgnoreRules=x11-tracker
     guard_refuses settings-invalid
     cleanstep_conf IgnoreRules=X11-Tracker,settings-invalid,x12-tracker
-    slurmd_starts_with unknown-rule
+    slurmd_starts_with half-rollout unknown-rule
 }
 
 @test "a plugin that is missing, misspelt or built for another release stops slurmd" {
@@ -188,7 +190,7 @@ setup() {
     log_has "[iI]ncompatible"
     assert_contains "$output" "built for Slurm 21.08.8, and slurmd $(slurm_version) will"
     slurm_conf "PluginDir=$WORK/plugins:$WORK/old"
-    slurmd_starts_with
+    slurmd_starts_with half-rollout
 }
 
 @test "an optional guard warns that Slurm will ignore it, and Slurm does" {
@@ -261,9 +263,13 @@ setup() {
     echo "TaskEpilog=/missing" >>login/slurm.conf
     cleanstep_conf Nonsense=1
     guard=(/usr/lib/*/slurm-wlm/spank_x11guard.so)
-    needed=$(readelf --dynamic "${guard[0]}" | grep NEEDED)
-    assert_equal "$(echo "$needed" | grep -vE 'lib(c|m|gcc_s)\.so|ld-linux')" ""
-    assert_equal "$(LD_PRELOAD=${guard[0]%/*}/libslurmfull.so ldd --function-relocs "${guard[0]}" 2>&1 | grep undefined)" ""
+    readelf --dynamic "${guard[0]}" >dynamic
+    grep NEEDED dynamic >needed
+    grep 'libc\.so' needed
+    not grep -vE 'lib(c|m|gcc_s)\.so|ld-linux' needed
+    LD_PRELOAD=${guard[0]%/*}/libslurmfull.so ldd --function-relocs "${guard[0]}" &>resolved
+    grep 'libc\.so' resolved
+    not grep undefined resolved
 
     # shellcheck disable=SC2016 # The inner shell expands these.
     on_login_host() {

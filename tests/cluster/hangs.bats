@@ -11,7 +11,7 @@ load lib/recovery
     before=$(sweep_messages)
     job=$(submit --nodes=8 --wrap "srun bash -c '$(leave_hung 'read.$SLURMD_NODENAME')'")
     for node in $(node_names); do wait_until is_explained "$node"; done
-    reason_has " blocks cat, job $job - cleanstep"
+    wait_until reason_has " blocks cat, job $job - cleanstep"
     hangfs_play_dead
     wait_until prints_nothing squeue --noheader
 
@@ -24,7 +24,7 @@ load lib/recovery
     assert_clean
     as_user srun --nodes=8 true
     # The sweeps were never slurmd's children.
-    prints_nothing eval "pgrep --parent $(slurmd_pid) || true"
+    wait_until slurmd_has_no_child
 }
 
 @test "a node returns from a hung task, a hung slurmstepd, and hangs in open, in close and behind a symlink" {
@@ -41,12 +41,12 @@ load lib/recovery
     submit --nodelist=n6 --wrap "leave_behind link cat link; until [ -e $HANG.control/hung/read.link ]; do sleep 0.05; done"
 
     for node in n1 n2 n3 n4 n6; do wait_until is_explained "$node"; done
-    reason_has " blocks cat, job $task " n1
-    reason_has " blocks slurmstepd, " n2
-    reason_has " blocks slurmstepd, " n3
+    wait_until reason_has " blocks cat, job $task " n1
+    wait_until reason_has " blocks slurmstepd, " n2
+    wait_until reason_has " blocks slurmstepd, " n3
     # The kernel has let go of the descriptor by then, so only the kind of file system is certain.
     wait_until reason_has " blocks cat, " n5
-    reason_has fuse n5
+    wait_until reason_has fuse n5
 
     hangfs_release all
     for node in $(node_names); do comes_back "$node"; done
@@ -61,7 +61,7 @@ load lib/recovery
     wait_until eval "compgen -G '$HANG.control/hung/core*'"
     scancel "$job"
     wait_until reason_has "- cleanstep"
-    reason_has "$HANG"
+    wait_until reason_has "$HANG"
     hangfs_release all
     comes_back
     assert_clean
@@ -88,13 +88,13 @@ load lib/recovery
     scontrol update nodename=n5 state=resume
     wait_until eval "[[ \$(counter reasons_restored n1) -gt 0 && \$(counter reasons_restored n2) -gt 0 ]]"
     cleanstep sweep --node n5
-    assert_contains "$(listed %T n5)" idle
+    wait_until output_has idle listed %T n5
 
     hangfs_release all
     for node in n1 n2 n3 n5; do wait_until is_settled "$node"; done
-    assert_equal "$(LC_ALL=C listed '%T %E' n1)" "drained $words"
-    assert_equal "$(listed '%T %E' n2)" "fail bad DIMM"
-    assert_equal "$(listed '%T %E' n3)" "drained new cable"
+    LC_ALL=C wait_until is_listed_as "drained $words" n1
+    wait_until is_listed_as "fail bad DIMM" n2
+    wait_until is_listed_as "drained new cable" n3
     waits_drained "a reboot is pending" n4
     assert_contains "$(scontrol show node n4)" REBOOT_REQUESTED
     assert_equal "$(outcomes n5)" "in service already"
@@ -118,7 +118,7 @@ load lib/recovery
     touch go
     wait_for_file "ended.$late" "ended.$early"
     wait_until timeline_has "set the reason" n1
-    is_explained n1
+    wait_until is_explained n1
     release n1
     for node in n1 n2; do comes_back "$node"; done
     assert_clean
@@ -152,10 +152,7 @@ load lib/recovery
     hang_cluster
     idle_job
     status=$(grep -l '^Name:.warden$' "/proc/$(slurmd_pid)"/task/*/status)
-    wakeups() { grep ctxt_switches "$status"; }
-    wait_until eval 'before=$(wakeups); sleep 0.3; [[ $(wakeups) == "$before" ]]'
-    before=$(wakeups)
-    holds_for 2 eval '[[ $(wakeups) == "$before" ]]'
+    wait_until sleeps_through 2 "$status"
 }
 
 teardown() {

@@ -11,7 +11,7 @@ load lib/scenarios
         sed -i '/^Prolog\|^Epilog/d' /etc/slurm/slurm.conf
         slurm_conf "$line"
         slurmd_restart
-        as_user srun --immediate="$(scaled 5)" true || true
+        submit --no-requeue --wrap true
         wait_until node_is drained
         assert_contains "$(node_reason)" "${line%=*} error"
         cancel_all_jobs
@@ -22,9 +22,9 @@ load lib/scenarios
 @test "stock: a task prolog that is missing or private fails the task, and a missing task epilog is only logged" {
     slurm_conf "TaskProlog=$WORK/prolog" TaskEpilog=/missing
     cluster_start stock
-    not as_user srun true
+    fails_saying "No such file" as_user srun true
     write_script prolog true && chmod 700 prolog
-    not as_user srun true
+    fails_saying "Permission denied" as_user srun true
     chmod 755 prolog
     as_user srun true
     wait_until log_has "(/missing|task.epilog).*(No such file|failed)"
@@ -58,7 +58,7 @@ login_outlives_job() {
     job=$(idle_job)
     log_in adopted
     wait_for_file adopted.pid
-    assert_contains "$(tr '\0' ' ' <"/proc/$(<adopted.pid)/environ")" "SLURM_JOB_ID=$job"
+    wait_until grep --null-data -x "SLURM_JOB_ID=$job" "/proc/$(<adopted.pid)/environ"
     scancel "$job"
     wait_until job_has_ended "$job"
     is_alive "$(<adopted.pid)"
@@ -81,13 +81,10 @@ login_outlives_job() {
 @test "stock: a slurmd that is not root runs no step under proctrack/cgroup" {
     slurm_conf SlurmdUser=jobuser
     cluster_start stock --no-slurmd
-    mkdir "$SPOOL/n1"
-    chown -R jobuser "$CLUSTER"
-    # shellcheck disable=SC2034 # slurmd_launch reads it.
-    SLURMD_WRAPPER=(as_user)
+    run_slurmd_as_user
     if slurmd_start; then
         wait_until node_is idle
-        not as_user srun --immediate="$(scaled 5)" touch ran
+        fails_saying "launch failed" as_user srun touch ran
     fi
     [[ ! -e ran ]]
     log_has "error: .*cgroup"

@@ -17,7 +17,7 @@ setup_file() {
 setup() { rm -f /etc/slurm/cleanstep.conf; }
 
 # release_anew NODE: once any sweep that has read the files as they were has ended.
-release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
+release_anew() { between_sweeps "$1" release "$1"; }
 
 @test "a node stays drained with AutoResume=no" {
     cleanstep_conf AutoResume=no
@@ -29,7 +29,7 @@ release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
     cleanstep_conf AutoResume=noo
     release_anew n2
     stays_drained "cleanstep.conf has errors" n2
-    log_has "cleanstep.conf:1" n2
+    wait_until log_has "cleanstep.conf:1" n2
 }
 
 @test "a node stays drained if ResumeCheck drains it, even though it passes" {
@@ -37,7 +37,7 @@ release_anew() { flock "$(state_folder "$1")" true && release "$1"; }
     cleanstep_conf "ResumeCheck=$WORK/check"
     release_anew n4
     wait_until is_settled n4
-    assert_equal "$(listed '%T %E' n4)" "drained NHC: no GPU"
+    is_listed_as "drained NHC: no GPU" n4
 }
 
 @test "a node stays drained while it is down" {

@@ -63,7 +63,7 @@ load lib/recovery
     scontrol update nodename=n1 state=fail reason="$reason"
     release
     wait_until is_settled
-    assert_equal "$(listed '%T %E')" "fail $reason"
+    is_listed_as "fail $reason"
     assert_equal "$(counter resumes)" 0
 }
 

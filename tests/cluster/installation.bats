@@ -69,7 +69,9 @@ completions() {
 @test "cleanstep(8) names every subcommand and option" {
     local page subcommand option
     page=$(man_page 8 cleanstep)
-    for subcommand in $(completions ''); do
+    subcommands=$(completions '')
+    assert_contains "$subcommands" status
+    for subcommand in $subcommands; do
         assert_contains "$page" "cleanstep $subcommand"
         for option in $(completions "$subcommand" --); do assert_contains "$page" "\\fB$option\\fR"; done
     done

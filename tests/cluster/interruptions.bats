@@ -71,7 +71,7 @@ teardown() {
     wrap_command "[ -e $WORK/died ] || { touch $WORK/died; kill -KILL \$\$; }" 'exec "$real" "$@"'
     hangfs_release all
     comes_back n2
-    log_has "a sweep ended before its work was done" n2
+    wait_until log_has "a sweep ended before its work was done" n2
 
     # After a reboot the path and the pids in the lease may be anyone's.
     cgroup=$(sed -n 's/^CgroupDirectory=//p' "$(state_folder)"/leases/*)
@@ -96,12 +96,14 @@ teardown() {
     hang_cluster --nodes 5
     healthy=$(submit --nodelist=n4 --output=/dev/null --wrap 'until [ -e go ]; do sleep 0.1; done')
     wait_until job_is "$healthy" RUNNING
-    for node in $(node_names); do hang_leftover "$node"; done
+    for node in n1 n2 n3 n5; do hang_leftover "$node"; done
+    submit --nodelist=n4 --wrap "$(leave_hung read.n4); until [ -e full ]; do sleep 0.1; done"
     hangfs_wait read.n4
-    not cp /dev/zero "$SPOOL/n4/cleanstep/filler"
+    fails_saying "No space left" cp /dev/zero "$SPOOL/n4/cleanstep/filler"
+    touch full
     for node in $(node_names); do wait_until is_explained "$node"; done
-    reason_has ", will stay drained: its records cannot be saved" n4
-    log_has "cannot save records.*No space left" n4
+    wait_until reason_has ", will stay drained: its records cannot be saved" n4
+    wait_until log_has "cannot save records.*No space left" n4
     touch go
     wait_until prints_nothing squeue --noheader
     job_is "$healthy" COMPLETED
@@ -115,7 +117,7 @@ teardown() {
     for node in n1 n2 n3 n4; do release "$node"; done
     for node in n1 n2; do comes_back "$node"; done
     stays_drained "cannot tell whether an admin also drained it" n3
-    for node in n1 n3; do log_has "a record is damaged" "$node"; done
+    for node in n1 n3; do wait_until log_has "a record is damaged" "$node"; done
     for node in n1 n2 n3; do assert_equal "$(counter damaged_records "$node")" 1; done
     wait_until is_settled n4
     reason_has "its records cannot be saved" n4

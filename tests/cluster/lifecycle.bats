@@ -28,7 +28,7 @@ is_frozen() { grep -sqxE 'FROZEN|frozen 1' "$(cgroup_of "$1")"/{freezer.state,cg
 
 suspend_job() {
     scontrol suspend "$job"
-    wait_until is_frozen "$(pid_of daemon)"
+    for name in daemon nested; do wait_until is_frozen "$(pid_of $name)"; done
     wait_until is_frozen "$(pgrep --oldest --full 'bash .*tick task')"
 }
 
@@ -119,8 +119,8 @@ for_each_upset() { slurmd_restart && crash_slurmd && reconfigure; }
     nest "$(pid_of nested)" "$job" batch
 
     # Stock lists slurmstepd too on cgroup v2.
-    listed=$(scontrol listpids "$job" | awk 'NR > 1 { print $1 }' | grep -vx "$(step_daemons "$job")" | sort -n | xargs)
-    assert_equal "$listed" "$(sort -n {task,daemon,nested}.pid | xargs)"
+    listed_pids() { scontrol listpids "$job" | awk 'NR > 1 { print $1 }' | grep -vx "$(step_daemons "$job")" | sort -n; }
+    wait_until output_is "$(sort -n {task,daemon,nested}.pid)" listed_pids
     export SLURMD_NODENAME=n1
     for name in task daemon nested; do assert_contains "$(scontrol pidinfo "$(pid_of $name)")" "ends at"; done
     run scontrol pidinfo "$(pid_of outsider)"

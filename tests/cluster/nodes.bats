@@ -20,16 +20,20 @@ messages() { sdiag | sed -n '/by user/,$p' | awk -F 'count:' '/jobuser/ { print 
         --wrap "srun bash -c '$(HANG=$CLUSTER/other leave_hung 'read-b.$SLURMD_NODENAME')'")
     wait_until groups_are '.cause, .nodes, .jobs, .users, .needs_human' \
         "$HANG fuse.hangfs hangfs n[1-5] $first jobuser false|$CLUSTER/other fuse.hangfs hangfs n[5-8] $second otheruser false"
-    before=$(messages)
-    run as_user cleanstep nodes
-    assert_equal $(($(messages) - before)) 2
-    assert_contains "$output" "5 nodes  n[1-5]"
+    # The jobs' sruns send messages as that user too, until their steps have ended.
+    costs_two_messages() {
+        before=$(messages) && output=$(as_user cleanstep nodes) && assert_equal $(($(messages) - before)) 2 &&
+            assert_contains "$output" "5 nodes  n[1-5]"
+    }
+    wait_until costs_two_messages
     assert_contains "$output" "returns by itself once the hang is over"
 
     slurm_conf PrivateData=jobs
     slurmctld_restart
-    wait_until eval '[[ $(groups .nodes) == "n[1-5]|n[5-8]" ]]'
-    not eval "groups '.jobs, .users' | grep -E '$second|otheruser'"
+    wait_until groups_are .nodes "n[1-5]|n[5-8]"
+    as_user cleanstep nodes --json >private.json
+    jq --raw-output '.groups[] | .jobs[], .users[]' private.json >shown
+    not grep -xE "$second|otheruser" shown
     slurm_conf PrivateData=nodes
     slurmctld_restart
     run as_user cleanstep nodes
@@ -50,9 +54,9 @@ messages() { sdiag | sed -n '/by user/,$p' | awk -F 'count:' '/jobuser/ { print 
     release n5
     wait_until groups_are '.nodes, .state, .needs_human, .jobs, .hold' \
         "n3 completing false 3 |n4 drained true |n5 drained true 4 MaxResumesPerDay is used up|n[1-2] drained true 1 2 "
-    assert_contains "$(groups .cause)" "Epilog error: epilog $WORK/epilog failed with status 3"
+    wait_until output_has "Epilog error: epilog $WORK/epilog failed with status 3" groups .cause
     assert_contains "$(as_user cleanstep nodes)" 'fan \x1b[31m'
-    assert_contains "$(cleanstep status --node n5)" "stays drained until an admin resumes it: MaxResumesPerDay is used up"
+    wait_until output_has "stays drained until an admin resumes it: MaxResumesPerDay is used up" cleanstep status --node n5
 }
 
 @test "a running job that is blocked on a mount shows in status and the metrics, and drains nothing" {
@@ -60,10 +64,8 @@ messages() { sdiag | sed -n '/by user/,$p' | awk -F 'count:' '/jobuser/ { print 
     idle_job
     job=$(submit --wrap "cat $HANG/read.n1")
     hangfs_wait read.n1
-    run cleanstep status
-    assert_equal "$status" 0
-    assert_contains "$output" "Health   a job is blocked"
-    assert_contains "$output" "step $job.batch is running, but $HANG (fuse.hangfs hangfs) blocks cat"
+    wait_until output_has "step $job.batch is running, but $HANG (fuse.hangfs hangfs) blocks cat" cleanstep status
+    output_has "Health   a job is blocked" cleanstep status
     assert_contains "$(cleanstep metrics)" "cleanstep_blocked{node=\"n1\",cause=\"fuse\",subsystem=\"fuse\",mount=\"$HANG\"} 1"
     assert_equal "$(cleanstep status --json | jq '.blocked[].job')" "$job"
     assert_not_drained

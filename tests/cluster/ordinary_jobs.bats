@@ -29,7 +29,7 @@ load lib/scripts
     slurm_conf "TaskProlog=$WORK/prolog" "TaskEpilog=$WORK/epilog"
     cluster_start
     job=$(submit --wrap true)
-    wait_until -t 20 job_is "$job" COMPLETED
+    wait_until job_is "$job" COMPLETED
     test -e seen
 }
 

@@ -13,15 +13,10 @@ setup() {
     for name in mine live dead; do install -d -o jobuser "$WORK/$name"; done
 }
 
-# The force ends a deadlock that a test has left.
-teardown() {
-    for name in mine live; do umount --force --no-canonicalize "$WORK/$name" 2>/dev/null || true; done
-    cluster_teardown
-}
-
 kernel_names_connections() { printf '%s\n' 6.16 "$(uname -r)" | sort --version-sort --check=quiet; }
 is_mounted() { grep -q " $WORK/$1 " /proc/self/mountinfo; }
-is_readable() { assert_equal "$(as_user cat "$WORK/$1/greeting")" hello; }
+is_readable() { output_is hello as_user cat "$WORK/$1/greeting"; }
+is_dead() { fails_saying "not connected" as_user cat "$WORK/$1/greeting"; }
 
 # squashfuse_job MOUNT: prints the id of a job that has mounted the image there, and runs until it is cancelled.
 squashfuse_job() {
@@ -33,7 +28,7 @@ squashfuse_job() {
 # A hung mount of root's, and a live one of another job of the same user.
 start_with_bystanders() {
     # Long enough that no timer can be what ends the job.
-    UNKILLABLE=$(scaled 60) hang_cluster
+    UNKILLABLE=$(scaled 180) hang_cluster
     cat "$HANG/read.root" &>/dev/null 3>&- &
     reader=$!
     hangfs_wait read.root
@@ -49,9 +44,9 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
         for call in read close; do
             rm -f mine.ready
             job=$(submit --wrap "$wrapper own_fuse $WORK/mine $call & until [ -e mine.ready ]; do sleep 0.05; done")
-            wait_until -t 20 job_is "$job" COMPLETED
-            log_has "step $job.batch: aborted FUSE connection [0-9]+ of $WORK/mine \(fuse.own own\)"
-            assert_contains "$(cleanstep history "$job")" "aborted FUSE connection"
+            wait_until job_is "$job" COMPLETED
+            wait_until log_has "step $job.batch: aborted FUSE connection [0-9]+ of $WORK/mine \(fuse.own own\)"
+            wait_until output_has "aborted FUSE connection" cleanstep history "$job"
             not is_mounted mine
         done
     done
@@ -60,7 +55,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     job=$(submit --wrap "exec own_fuse $WORK/mine read")
     wait_for_file mine.ready
     scancel "$job"
-    wait_until -t 20 job_is "$job" CANCELLED
+    wait_until job_is "$job" CANCELLED
     not is_mounted mine
     assert_bystanders_untouched
     prints_nothing timelines
@@ -71,6 +66,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     hang_cluster
     job=$(submit --wrap "own_fuse $WORK/mine read & until [ -e mine.ready ]; do sleep 0.05; done")
     wait_until reason_has "$WORK/mine fuse.own own blocks own_fuse"
+    wait_until timeline_has "if the job did, run: "
     eval "$(timelines | sed -n 's/.*if the job did, run: //p')"
     comes_back
     not is_mounted mine
@@ -112,7 +108,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     rm dead.ready
     squashfuse_job dead
     pkill --signal KILL --full 'squashfuse image dead'
-    wait_until not is_readable dead
+    wait_until is_dead dead
     scancel "$job"
     wait_until job_is "$job" CANCELLED
     is_mounted dead
@@ -141,7 +137,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
 @test "a mount goes from the job's own mount namespace too" {
     use_private_tmp
     use_spank_hook
-    UNKILLABLE=$(scaled 60) hang_cluster
+    UNKILLABLE=$(scaled 180) hang_cluster
     job=$(squashfuse_job mine)
     nsenter --mount --target="$(pgrep --exact squashfuse)" sleep 300 3>&- &
     wait_until grep -q " $WORK/mine " "/proc/$!/mountinfo"
@@ -160,7 +156,7 @@ assert_bystanders_untouched() { is_alive "$reader" && is_readable live && assert
     scancel "$job"
     wait_until job_is "$job" CANCELLED
     is_mounted dead
-    not is_readable dead
+    is_dead dead
     submit --wrap "own_fuse $WORK/mine read & until [ -e mine.ready ]; do sleep 0.05; done"
     wait_until reason_has "Kill task failed"
 }

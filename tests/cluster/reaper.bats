@@ -16,21 +16,18 @@ teardown() {
     cluster_teardown
 }
 
-context_switches() { grep ctxt_switches "/proc/$1/status"; }
-has_slept_since() { assert_equal "$(context_switches "$1")" "$2"; }
-
 @test "it holds no descriptor, loads only the C library, is in no job's cgroup, never wakes while a job just runs, and ends with its step" {
     slurm_conf PrologFlags=Contain
     cluster_start
     job=$(idle_job)
     for step in extern batch; do
         reaper=$(reaper_of "$job.$step")
-        prints_nothing ls "/proc/$reaper/fd"
+        wait_until prints_nothing ls "/proc/$reaper/fd"
         assert_equal "$(grep -oP '/\Klib[^/]*\.so' "/proc/$reaper/maps" | sort -u)" libc.so
-        [[ $CLUSTER_CGROUP == v1 ]] || [[ $(cgroup_of "$reaper") == *slurmstepd.scope/system ]]
-        [[ $(cgroup_of "$reaper") != */job_* ]]
+        [[ $CLUSTER_CGROUP == v1 ]] || wait_until output_has slurmstepd.scope/system cgroup_of "$reaper"
+        not output_has /job_ cgroup_of "$reaper"
     done
-    holds_for 3 has_slept_since "$reaper" "$(context_switches "$reaper")"
+    wait_until sleeps_through 3 "/proc/$reaper/status"
     scancel "$job"
     assert_clean
     wait_until prints_nothing reapers
@@ -100,7 +97,7 @@ assert_failure_is_reported() {
     assert_job_runs_with_its_scripts
     not log_has 'did not answer'
     assert_failure_is_reported
-    assert_equal "$(script_runs '.kind == "prolog" and .exit_code == 3' '.name')" "all $WORK/site/1"
+    wait_until output_is "all $WORK/site/1" script_runs '.kind == "prolog" and .exit_code == 3' .name
 }
 
 @test "killing it loses neither a step nor the status of a held script" {
@@ -109,12 +106,15 @@ assert_failure_is_reported() {
     cluster_start
     job=$(submit --wrap 'leave_behind orphan; until [ -e end ]; do sleep 0.1; done; exit 5')
     orphan=$(pid_of orphan)
-    kill -KILL "$(reaper_of "$job.batch")"
+    reaper=$(reaper_of "$job.batch")
+    kill -KILL "$reaper"
+    wait_until not is_alive "$reaper"
     touch end
     wait_until log_has 'has exited, but'
     log_has 'cleanstep-reaper was missing or has died'
     not is_alive "$orphan"
 
+    wait_until pgrep --full ^cleanstep-holders
     kill -KILL "$(reapers)"
     wait_until log_has 'cleanstep-holders is missing or has died'
     job_is "$job" COMPLETING

@@ -32,6 +32,7 @@ kill_all_in() {
 }
 
 requests() { timelines "$1" | grep -c 'asked Slurm to reboot'; }
+has_asked() { timeline_has 'asked Slurm to reboot' "$1"; }
 
 @test "one reboot is asked for once the other jobs have ended, even under a completing job, and the node returns" {
     reboot_cluster 2
@@ -45,7 +46,7 @@ requests() { timelines "$1" | grep -c 'asked Slurm to reboot'; }
     wait_for_file rebooted.n2
     timeline_has "set the node down" n2
     holds_for 3 job_is "$other" RUNNING
-    not requests n1
+    not has_asked n1
     scancel "$other"
     wait_for_file rebooted.n1
 
@@ -80,7 +81,7 @@ requests() { timelines "$1" | grep -c 'asked Slurm to reboot'; }
     wait_until timeline_has "put back the reason" n1
     sleep 2
     for node in $(node_names); do cleanstep sweep --node "$node"; done
-    for node in n1 n2 n3; do not requests $node; done
+    for node in n1 n2 n3; do not has_asked $node; done
     assert_equal "$(requests n4)" 1
     job_is "$suspended" SUSPENDED
 }

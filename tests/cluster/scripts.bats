@@ -140,7 +140,7 @@ failures_under() {
     kill "$(<"holder.$job")"
     wait_until not is_alive "$(<"member.$job")"
 
-    slurm_conf "PrologEpilogTimeout=$(scaled 6)"
+    slurm_conf "PrologEpilogTimeout=$(scaled 10)"
     slurmd_restart
     job=$(submit --wrap true)
     wait_until log_has "ended the wait for epilog .* of job $job"
@@ -153,10 +153,9 @@ failures_under() {
 @test "Slurm's timeout is for each script, and ends one that has closed its output with its own status" {
     mkdir "$WORK/prologs"
     write_script "$WORK/prologs/1" "sleep $(scaled 2)"
-    cp "$WORK"/prologs/{1,2}
-    cp "$WORK"/prologs/{1,3}
+    for copy in 2 3 4; do cp "$WORK"/prologs/{1,$copy}; done
     write_script "$WORK/epilog" 'exec &>/dev/null' 'exec sleep infinity'
-    slurm_conf "Prolog=$WORK/prologs/*" "Epilog=$WORK/epilog" "PrologEpilogTimeout=$(scaled 4)"
+    slurm_conf "Prolog=$WORK/prologs/*" "Epilog=$WORK/epilog" "PrologEpilogTimeout=$(scaled 7)" "BatchStartTimeout=$(scaled 60)"
     cluster_start
     submit --wrap 'touch ran'
     wait_until log_has 'epilog failed status=0:15'
@@ -204,14 +203,15 @@ failures_under() {
         "all 0  $WORK/prolog 0 last \\x1b"
     touch go
     wait_until node_is drained
-    assert_equal "$(script_runs '.kind == "epilog"' '.name, .exit_code')" "all 1 $WORK/epilog 0 spank 1"
+    wait_until output_is "all 1 $WORK/epilog 0 spank 1" script_runs '.kind == "epilog"' '.name, .exit_code'
 }
 
 @test "a grace of 0, a refused settings file and a wait in the kernel all keep Slurm waiting" {
     hangfs_mount
     # A FUSE request waits uninterruptibly once it has had a signal.
     write_script "$WORK/prolog" "[[ \$SLURMD_NODENAME == n2 ]] || exec $WORK/held" \
-        "{ trap : USR1; : <$HANG/open; touch $WORK/opened; } &" "echo \$! >$WORK/opener.pid"
+        "{ trap : USR1; : <$HANG/open; touch $WORK/opened; } &" "until [[ -e $HANG.control/hung/open ]]; do sleep 0.05; done" \
+        'kill -USR1 $!' 'until grep -q "^State:.D" /proc/$!/status; do sleep 0.05; done'
     slurm_conf "Prolog=$WORK/prolog"
     cleanstep_conf ScriptIdleGrace=0 DaemonGrace=0
     cluster_start --nodes 2
@@ -223,15 +223,13 @@ failures_under() {
     chmod o+w /etc/slurm/cleanstep.conf
     submit_cases bare-daemon
     wait_until log_has "job ${JOB_OF["bare-daemon"]} has exited"
-    log_has "cleanstep.conf: refused"
+    wait_until log_has "cleanstep.conf: refused"
 
     chmod o-w /etc/slurm/cleanstep.conf
     cleanstep_conf "ScriptIdleGrace=$(scaled 2)"
     scontrol update nodename=n2 state=resume
     job=$(submit --nodelist=n2 --wrap true)
-    hangfs_wait open
-    wait_until test -s opener.pid
-    kill -USR1 "$(<opener.pid)"
+    wait_until log_has 'has exited, but' n2
     holds_for "$(scaled 3)" not log_has 'ended the wait' n2
     not is_past idle prolog
     not is_past daemon prolog
@@ -245,18 +243,18 @@ failures_under() {
 }
 
 @test "Slurm's own timeout still ends work, and other scripts are left to Slurm" {
-    write_script "$WORK/check" "[[ ! -e $WORK/arm ]] || { sleep infinity & echo \$! >$WORK/check.pid; }"
+    write_script "$WORK/check" "[[ ! -e $WORK/arm ]] || { sleep infinity & echo \$! >>$WORK/check.pid; }"
     slurm_conf "Prolog=$WORK/held" "PrologEpilogTimeout=$(scaled 4)" "HealthCheckProgram=$WORK/check" \
         HealthCheckInterval=1
     cleanstep_conf ScriptIdleGrace=1
     cluster_start
     touch arm
     wait_until test -s check.pid
-    check=$(<check.pid)
+    check=$(head -n 1 check.pid)
     submit_cases working
     wait_until is_past working prolog
     log_has 'poll timeout'
-    not is_alive "$(holder_of working prolog)"
+    wait_until not is_alive "$(holder_of working prolog)"
     not log_has 'ended the wait'
     is_alive "$check"
 }

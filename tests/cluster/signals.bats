@@ -4,6 +4,9 @@
 load lib/cluster
 load lib/scenarios
 
+# Time for each recipient to note SIGTERM, on a busy machine too.
+setup() { slurm_conf "KillWait=$(scaled 8)"; }
+
 # assert_signal_table [children]: one signal for each way to call scancel, so that late strays are caught too.
 assert_signal_table() {
     local below_task=() everyone=(shell task)

@@ -30,7 +30,7 @@ hang_all() {
     release
     wait_until is_settled
     reason_has "stays drained: the SPANK epilog of job ${JOBS[1]} failed with "
-    node_is drained
+    wait_until node_is drained
 }
 
 @test "a HealthCheckProgram's success proves nothing until the site names it as ResumeCheck" {
@@ -42,7 +42,7 @@ hang_all() {
     hangfs_release all
     waits_drained "if HealthCheckProgram exits with an error on a sick node, write ResumeCheck=$WORK/health in cleanstep.conf"
     stays_drained "epilog $WORK/epilog of job ${JOBS[2]} failed with status 3" n2
-    node_is drained
+    wait_until node_is drained
 
     cleanstep_conf "ResumeCheck=$WORK/health"
     cleanstep sweep --node n1

@@ -17,7 +17,7 @@ script_cluster() {
 }
 
 job_on() { submit --nodelist="$1" --wrap true; }
-reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
+reason_is() { output_is "$2 - cleanstep" listed %E "$1"; }
 
 @test "a script that hangs on a mount drains the node with the cause, and it returns only if the script succeeds" {
     script_cluster 4
@@ -34,16 +34,16 @@ reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
     wait_until reason_is n2 "Prolog hangs: $HANG fuse.hangfs hangfs blocks cat, job 2"
     wait_until reason_has "Epilog hangs" n3
     wait_until timeline_has "it has been blocked" n4
+    report_has 1 "$HANG/read.n1"
     run -1 cleanstep status
     assert_contains "$output" "epilog $WORK/epilog of job 1 is stuck: $HANG (fuse.hangfs hangfs) blocks cat"
-    report_has 1 "$HANG/read.n1"
 
     hangfs_release all
     for node in n1 n2; do comes_back $node; done
     stays_drained "epilog $WORK/epilog of job 3 failed with status 3: scratch is gone" n3
     reason_has "Epilog error: " n3
     wait_until is_settled n4
-    assert_equal "$(listed '%T %E' n4)" "drained new cable"
+    wait_until is_listed_as "drained new cable" n4
     job_is 2 COMPLETED
 }
 
@@ -77,7 +77,7 @@ reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
     wait_until slow_has "the SPANK epilog of job 3: slurmstepd waits in the plugin spank_hook.so (slurm_spank_job_epilog)" n3
     wait_until slow_has "epilog $WORK/epilog of job 4: epilog is at work" n4
     touch n4.enough
-    log_has "prolog $WORK/prolog of job 2: after [0-9]+ s, flock waits for a lock on $WORK/lock \(pid [0-9]+\)" n2
+    wait_until log_has "prolog $WORK/prolog of job 2: after [0-9]+ s, flock waits for a lock on $WORK/lock \(pid [0-9]+\)" n2
     cleanstep metrics --node n2 | grep -F "cleanstep_slow{node=\"n2\",kind=\"prolog\",script=\"$WORK/prolog\",cause=\"lock\""
     assert_equal "$(cleanstep status --node n2 --json | jq '.slow[0].process')" "$(pgrep --full '^flock lock touch')"
     # A health check would drain the node for any other exit code.
@@ -89,13 +89,18 @@ reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
     rm 3.job_epilog.sleeps
     assert_clean
     [[ -e n1.done && -e n2.done ]]
-    for node in $(node_names); do wait_until is_settled "$node" && prints_nothing timelines "$node"; done
+    for node in $(node_names); do
+        wait_until is_settled "$node"
+        prints_nothing timelines "$node"
+    done
     assert_equal "$(sweep_messages)" "$before"
 }
 
 @test "a failed script's reason gains its cause and stays, and an admin's reason is never replaced" {
-    slurm_conf "PrologEpilogTimeout=$(scaled 3)"
-    script_cluster 5
+    # A script is examined after half of this, which leaves a busy machine the other half to find the cause.
+    timeout=$(scaled 10)
+    slurm_conf "PrologEpilogTimeout=$timeout"
+    UNKILLABLE=$((2 * timeout)) script_cluster 5
     echo 'echo starting; echo "no GPU \$(3)" >&2; exit 3' >n1.epilog
     echo 'echo no scratch; exit 4' >n2.prolog
     echo 'flock lock true' >n3.epilog
@@ -111,11 +116,15 @@ reason_is() { assert_equal "$(listed %E "$1")" "$2 - cleanstep"; }
 
     wait_until reason_is n1 "Epilog error: epilog $WORK/epilog of job 1 failed with status 3: no GPU _3"
     wait_until reason_is n2 "Prolog error: prolog $WORK/prolog of job 2 failed with status 4: no scratch"
-    wait_until reason_is n3 "Epilog error: epilog $WORK/epilog of job 3 ran out of time after $(scaled 3) s: flock waits for a lock on $WORK/lock"
-    wait_until reason_is n5 "Epilog error: epilog $WORK/epilog of job 5 ran out of time after $(scaled 3) s: $HANG fuse.hangfs hangfs blocks cat"
+    wait_until reason_is n3 "Epilog error: epilog $WORK/epilog of job 3 ran out of time after $timeout s: flock waits for a lock on $WORK/lock"
+    wait_until reason_is n5 "Epilog error: epilog $WORK/epilog of job 5 ran out of time after $timeout s: $HANG fuse.hangfs hangfs blocks cat"
     wait_until log_has "cleanstep: epilog $WORK/epilog of job 4 failed with status 3" n4
     hangfs_release all
-    for node in $(node_names); do wait_until is_settled "$node" && cleanstep sweep --node "$node" && node_is drained "$node"; done
+    for node in $(node_names); do
+        wait_until is_settled "$node"
+        cleanstep sweep --node "$node"
+        wait_until node_is drained "$node"
+    done
     assert_equal "$(listed %E n4)" "new cable"
 
     # Some releases leave the old reason on a node that is resumed, and then keep it.

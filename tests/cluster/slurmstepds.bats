@@ -22,16 +22,18 @@ ends_in_service() {
 }
 
 @test "a stopped slurmstepd is continued once its job has ended, and not before" {
+    # The task must have time to note SIGTERM.
+    slurm_conf "KillWait=$(scaled 30)"
     hang_cluster
     job=$(submit --wrap 'trap "touch got.TERM; exit" TERM; touch running; sleep infinity & wait')
     wait_for_file running
     stepd=$(step_daemons "$job")
-    kill -STOP "$stepd"
+    stop_processes "$stepd"
     run -0 cleanstep status
     assert_contains "$output" "the slurmstepd of step $job.batch is stopped"
     scancel --signal=CONT --batch "$job"
     wait_until slow_has "step $job.batch: slurmstepd is stopped"
-    holds_for 2 grep -q '^State:.[Tt]' "/proc/$stepd/status"
+    holds_for 2 is_in_state Tt "$stepd"
 
     scancel "$job"
     wait_until job_is "$job" CANCELLED
@@ -51,12 +53,13 @@ ends_in_service() {
     strace --follow-forks --output=/dev/null --attach="$stepd" 2>attached 3>&- &
     tracer=$!
     wait_until grep -q attached attached
-    kill -STOP "$tracer"
+    stop_processes "$tracer"
     # Each thread stops at its next system call.
     kill -STOP "$stepd"
+    wait_until output_has t thread_states "$stepd"
     scancel "$job"
     wait_until not is_alive "$task"
-    is_named "$job" "a tracer holds slurmstepd" n1
+    wait_until is_named "$job" "a tracer holds slurmstepd" n1
     holds_for $((2 * UNKILLABLE)) is_alive "$stepd"
     assert_not_drained
 
@@ -78,18 +81,19 @@ ends_in_service() {
     rm 3.exit.spins
     wait_until is_named 4 "slurmstepd waits in the plugin spank_hook.so" n4
     wait_until is_named 5 "slurmstepd waits in the plugin spank_hook.so" n5
-    report_has 2 "slurm_spank_exit [spank_hook.so]" n2
+    wait_until report_has 2 "slurm_spank_exit [spank_hook.so]" n2
     report_has 2 "job_manager [slurmstepd" n2
-    log_has "step 2.batch: .*its stack: .*slurm_spank_exit \[spank_hook.so\]" n2
+    wait_until log_has "step 2.batch: .*its stack: .*slurm_spank_exit \[spank_hook.so\]" n2
 
     sleep $((4 * UNKILLABLE))
+    assert_equal "${#stepds[@]}" 4
     for stepd in "${stepds[@]}"; do is_alive "$stepd"; done
     [[ ! -e interrupted ]]
     for node in n1 n2 n4 n5; do
         if log_has 'STEPD TERMINATED' $node; then
             wait_until reason_has "Kill task failed: slurmstepd waits in the plugin spank_hook.so" $node
         else
-            [[ $(listed %T $node) != drain* ]]
+            not output_has drain listed %T $node
         fi
     done
     rm ./*.sleeps ./*.delegates
@@ -125,7 +129,7 @@ ends_in_service() {
     done
     not is_alive "$(pid_of one)"
 
-    slow_has "slurmstepd is deadlocked in the plugin spank_hook.so (slurm_spank_exit)" n3
+    wait_until slow_has "slurmstepd is deadlocked in the plugin spank_hook.so (slurm_spank_exit)" n3
     job_is 3 RUNNING
     scancel 3
     ends_in_service n3

@@ -5,9 +5,11 @@ load lib/cluster
 load lib/soak
 
 zombies() { ps -e --no-headers -o stat,pid,ppid,comm | awk '/^Z/'; }
-leftover_programs() { pgrep --list-full --exact --full 'sleep 3000|pid_hopper .*' || true; }
+leftover_programs() { pids_matching --list-full --exact --full 'sleep 3000|pid_hopper .*'; }
 records() { find "$SPOOL/n1/cleanstep/n1" -type f \( -path '*/leases/*' -o -path '*/hooks/*' -o -path '*/open/*' -o -name custody.json \); }
-incidents_but_for_killed_stepds() { cleanstep incidents --json | jq '.. | .trouble? // empty | select(. != "abandoned")'; }
+incidents_but_for_killed_stepds() {
+    cleanstep incidents --json >incidents.json && jq '.incidents[].trouble | select(. != "abandoned")' incidents.json
+}
 descriptors() { find "/proc/$(slurmd_pid)/fd" -type l | wc -l; }
 has_at_most_descriptors() { (($(descriptors) <= $1)) || fail "$(ls -l "/proc/$(slurmd_pid)/fd")"; }
 
@@ -45,6 +47,6 @@ has_at_most_descriptors() { (($(descriptors) <= $1)) || fail "$(ls -l "/proc/$(s
     not log_has 'Kill task failed|- cleanstep' slurmctld
     not grep 'error: cleanstep' "$LOGS/n1.log"
     [[ -s rounds ]]
-    not cat harmed
+    [[ ! -e harmed ]] || fail "$(<harmed)"
     (($(steps_run) >= steps))
 }

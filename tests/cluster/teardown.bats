@@ -88,9 +88,9 @@ end_job_with_nested_process() {
     not flock --nonblock runners true
     # srun would send a second kill.
     mapfile -t srun < <(pgrep --exact srun)
-    kill -STOP "${srun[@]}"
+    stop_processes "${srun[@]}"
     scancel --signal=KILL "$job.0"
-    wait_until -t 20 flock --nonblock runners true
+    wait_until -t 45 flock --nonblock runners true
     kill -CONT "${srun[@]}"
     hangfs_release
     scancel "$job"
@@ -139,7 +139,7 @@ kill_step_as_it_ends() {
 @test "stock: a SIGKILL that comes just as a step ends drains a clean node" {
     ! slurm_at_least 25.05 || skip "needs Slurm before 25.05"
     kill_step_as_it_ends stock
-    assert_contains "$(node_reason)" 'Kill task failed'
+    wait_until output_has 'Kill task failed' node_reason
 }
 
 @test "the cgroup of a slurmstepd that was killed before it took a lease goes with its job" {

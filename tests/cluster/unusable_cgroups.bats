@@ -45,8 +45,14 @@ assert_step_is_refused() {
     [[ ! -e ran ]]
 }
 
+resume_if_drained() {
+    wait_until prints_nothing squeue --noheader
+    wait_until prints_nothing step_daemons
+    assert_not_drained || scontrol update nodename=n1 state=resume
+}
+
 assert_node_works_again() {
-    node_is idle || scontrol update nodename=n1 state=resume
+    resume_if_drained
     as_user srun leave_behind daemon
     assert_clean
 }
@@ -74,9 +80,8 @@ assert_node_works_again() {
     for room in 0 1 2 3 4; do
         echo $((present + room)) >"$scope/cgroup.max.descendants"
         assert_step_is_refused
-        wait_until prints_nothing squeue --noheader
+        resume_if_drained
         assert_no_job_cgroups
-        node_is idle || scontrol update nodename=n1 state=resume
     done
     echo max >"$scope/cgroup.max.descendants"
     assert_node_works_again

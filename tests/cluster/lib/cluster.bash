@@ -79,6 +79,7 @@ _kill_cluster_processes() {
     kill -STOP "${victims[@]}" 2>/dev/null
     kill -KILL "${victims[@]}" 2>/dev/null
     thaw_cgroups /sys/fs/cgroup
+    abort_cluster_mounts $$
     return 1
 }
 

@@ -28,6 +28,7 @@ slurmctld_kill() { _end_daemon KILL "$(slurmctld_pid)"; }
 slurmctld_restart() { slurmctld_stop && slurmctld_start; }
 
 slurmd_pid() { cat "$CLUSTER/${1:-n1}.pid"; }
+slurmd_has_no_child() { not pgrep --list-full --parent "$(slurmd_pid)"; }
 slurmd_start() { slurmd_launch "$@" && slurmd_wait "$@"; }
 slurmd_kill() { _end_daemon KILL "$(slurmd_pid "$@")"; }
 slurmd_restart() { slurmd_stop "$@" && slurmd_start "$@"; }
@@ -68,6 +69,14 @@ slurmd_as_process_1() {
         "$CLUSTER_CGROUP")
 }
 
+# From now on slurmd runs as the job user. The controller must have been started.
+run_slurmd_as_user() {
+    slurm_conf SlurmdUser=jobuser
+    mkdir -p "$SPOOL/n1"
+    chown -R jobuser "$CLUSTER"
+    SLURMD_WRAPPER=(as_user)
+}
+
 # slurmd_wait [NODE]: until it answers. Fails at once if it has exited.
 slurmd_wait() {
     local node=${1:-n1}
@@ -77,12 +86,16 @@ slurmd_wait() {
 # slurmd_refuses_to_start [NODE]: starts it and expects it to exit. Its words are in $LOGS/NODE.*, for log_has.
 slurmd_refuses_to_start() {
     local node=${1:-n1}
-    slurmd_launch "$node" && wait_until _slurmd_settled "$node" && not _slurmd_answers "$node"
+    slurmd_launch "$node" && wait_until _slurmd_settled "$node" && not _slurmd_answers "$node" || return
+    ! log_has '^(sh|env|unshare|setpriv|hostname): ' "$node" || cannot_tell "slurmd never ran: $(<"$LOGS/$node.out")"
 }
 
 # A scan can miss a daemon in the middle of a fork, so absence must be seen twice.
 _slurmd_settled() { _slurmd_answers "$1" || { ! _slurmd_exists "$1" && sleep 0.2 && ! _slurmd_exists "$1"; }; }
-_slurmd_exists() { pgrep --full "/slurmd -N $1( |\$)"; }
+
+# In the middle of an exec a process has no command line, and pgrep shows its name in brackets.
+_slurmd_exists() { pgrep --full "/slurmd -N $1( |\$)" || pgrep --runstates R,D --full '^\[.*\]$'; }
+
 _slurmd_answers() { _listens "700${1#n}" && SLURMD_NODENAME=$1 scontrol show slurmd &>/dev/null; }
 
 # Slurm's clients sleep for a second when a connection is refused, so we look before we ask.

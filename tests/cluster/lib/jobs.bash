@@ -9,10 +9,14 @@ job_field() { squeue --noheader --states=all --jobs="$1" --Format="$2:"; }
 job_state() { job_field "$1" State; }
 
 # job_is JOB STATE, such as RUNNING, COMPLETING or COMPLETED
-job_is() { assert_equal "$(job_state "$1")" "$2"; }
+job_is() { output_is "$2" job_state "$1"; }
 
 # job_has_ended JOB: in whatever state, and no longer completing.
-job_has_ended() { [[ $(job_state "$1") =~ ^(COMPLETED|CANCELLED|FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)$ ]]; }
+job_has_ended() {
+    local state
+    state=$(job_state "$1") && [[ -n $state ]] || cannot_tell "the controller does not show job '$1'" || return
+    [[ $state =~ ^(COMPLETED|CANCELLED|FAILED|TIMEOUT|OUT_OF_MEMORY|NODE_FAIL)$ ]] || fail "job $1 is $state"
+}
 
 cancel_all_jobs() {
     scancel --quiet --partition=all && wait_until prints_nothing squeue --noheader
@@ -22,14 +26,14 @@ node_state() { sinfo --noheader --nodes="${1:-n1}" --format=%T; }
 node_reason() { sinfo --noheader --nodes="${1:-n1}" --format=%E; }
 
 # node_is STATE [NODE], such as idle, mixed, draining or drained
-node_is() { assert_equal "$(node_state "${2-}")" "$1"; }
+node_is() { output_is "$1" node_state "${2-}"; }
 
 # Prints every process of the two job users, zombies and their own srun included.
 job_processes() { ps --no-headers -o pid,user,stat,args -U jobuser,otheruser || true; }
 
 # step_daemons [JOB[.STEP]]: prints the pid of each slurmstepd that serves a step.
 # shellcheck disable=SC2120 # Tests pass the argument.
-step_daemons() { pgrep --full "^slurmstepd: \[${1:-[0-9]+}[].]" || true; }
+step_daemons() { pids_matching --full "^slurmstepd: \[${1:-[0-9]+}[].]"; }
 
 # Prints the cgroup of every job, in every hierarchy. Slurm 26.05 names them by SLUID on cgroup v2.
 job_cgroups() {

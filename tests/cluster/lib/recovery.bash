@@ -22,30 +22,51 @@ outlast_slurms_timer() { sleep $((UNKILLABLE + $(scaled 2) + 4)); }
 release() { hangfs_release "read.${1:-n1}"; }
 
 state_folder() { echo "$SPOOL/${1:-n1}/cleanstep/${1:-n1}"; }
-counter() { jq ".$1" "$(state_folder "${2-}")/counters.json"; }
-outcomes() { jq --raw-output .outcome "$(state_folder "${1-}")"/incidents/*.json | sort -u; }
-timelines() { cat "$(state_folder "${1-}")"/{open,incidents}/*.json 2>/dev/null | jq --raw-output '.timeline[].text'; }
-timeline_has() { assert_contains "$(timelines "${2-}")" "$1"; }
 
-# These ask about all nodes, which is not a message that the sweep sends.
-listed() { sinfo --noheader --Node --format="%N $1" | sed -n "s/^${2:-n1} //p"; }
-reason_has() { assert_contains "$(listed %E "${2-}")" "$1"; }
+# between_sweeps NODE COMMAND...: a sweep acts first and saves its records later, so they are read under its lock.
+between_sweeps() {
+    local folder
+    folder=$(state_folder "$1")
+    [[ -d $folder ]] || cannot_tell "there is no $folder" || return
+    (cd "$folder" && exec 9<. && flock --shared --timeout "$(scaled 60)" --conflict-exit-code 2 9 && "${@:2}")
+}
+
+_query_incidents() { find "${@:2}" -name '*.json' -exec jq --raw-output "$1" {} +; }
+
+counter() { between_sweeps "${2-}" jq ".$1" counters.json; }
+outcomes() { between_sweeps "${1-}" _query_incidents .outcome incidents | sort -u; }
+timelines() { between_sweeps "${1-}" _query_incidents '.timeline[].text' . -regex '\./\(open\|incidents\)/.*'; }
+timeline_has() { output_has "$1" timelines "${2-}"; }
+
+# listed FORMAT [NODE]: asks about all nodes, which is not a message that the sweep sends.
+listed() {
+    sinfo --noheader --Node --format="%N $1" | sed -n "s/^${2:-n1} //p" | grep --text '' ||
+        cannot_tell "the controller does not show ${2:-n1}"
+}
+
+# Slurm's timer overwrites the reason for each stuck step, and the sweep then mends it, so wait for these.
+reason_has() { output_has "$1" listed %E "${2-}"; }
+
+# is_listed_as "STATE REASON" [NODE]
+is_listed_as() { output_is "$1" listed '%T %E' "${2-}"; }
 
 # is_explained [NODE]: its reason is ours, and names the mount.
 is_explained() {
-    [[ $(listed %E "${1-}") == "Kill task failed: $HANG fuse"*", job "*" - cleanstep" ]] || fail "$(listed %E "${1-}")"
+    local reason
+    reason=$(listed %E "${1-}") || return
+    [[ $reason == "Kill task failed: $HANG fuse"*", job "*" - cleanstep" ]] || fail "$reason"
 }
 
 # is_settled [NODE]: no lease, hook, open incident or custody is left.
 is_settled() {
-    prints_nothing find "$(state_folder "${1-}")" -regextype posix-extended \
-        -regex '.*/(leases|hooks|timers|open|running)/.*|.*/n[0-9]/custody.json'
+    prints_nothing between_sweeps "${1-}" find . -regextype posix-extended \
+        -regex '\./((leases|hooks|timers|open|running)/.*|custody.json)'
 }
 
 # comes_back [NODE]
 comes_back() {
     wait_until is_settled "${1-}" && assert_equal "$(outcomes "${1-}")" "returned to service" &&
-        wait_until eval "[[ \$(listed %T ${1-}) == idle ]]" && [[ $(listed %E "${1-}") != Kill* ]]
+        wait_until output_is idle listed %T "${1-}" && not reason_has "Kill task failed" "${1-}"
 }
 
 # stays_drained WHY [NODE]: the incident closes, and both it and the reason say why.
@@ -63,7 +84,7 @@ waits_drained() {
 # The controller's own count of the messages that only the sweep sends, provided the test uses `listed`.
 sweep_messages() {
     sdiag | sed -n '/by message type/,/by user/p' |
-        awk -F 'count:' '/REQUEST_(NODE_INFO_SINGLE|JOB_INFO_SINGLE)/ { sum += $2 } END { print sum + 0 }'
+        awk -F 'count:' '/REQUEST_(NODE_INFO_SINGLE|JOB_INFO_SINGLE)/ { sum += $2 } END { print sum + 0; exit NR == 0 }'
 }
 
 # wrap_command LINE...: the warden runs these lines instead, and finds the real command in $real.
@@ -87,7 +108,7 @@ use_spank_hook() { plugstack_conf "required $FIXTURES/spank_hook.so $WORK" "requ
 slow_has() { assert_contains "$(cleanstep status --node "${2:-n1}" | sed -n '/^Slow/,/^$/p')" "$1"; }
 
 # report_has JOB TEXT [NODE]
-report_has() { assert_contains "$(cleanstep incidents --node "${3:-n1}" "$1")" "$2"; }
+report_has() { output_has "$2" between_sweeps "${3-}" cleanstep incidents --node "${3:-n1}" "$1"; }
 
 # boot_anew [NODE]: starts slurmd with a new boot id, and has it tell the controller that the node has just booted.
 boot_anew() {

@@ -6,11 +6,14 @@ pid_of() { wait_for_file "$WORK/$1.pid" && cat "$WORK/$1.pid"; }
 
 parent_of() { awk '$1 == "PPid:" { print $2 }' "/proc/$1/status"; }
 
+# is_asleep_in PROGRAM PID: it has been executed, and has come to rest.
+is_asleep_in() { output_is "$1" cat "/proc/$2/comm" && is_in_state S "$2"; }
+
 # reaper_of JOB.STEP: fails unless the step has one.
 reaper_of() {
     local parent
-    parent=$(parent_of "$(step_daemons "$1")")
-    assert_equal "$(ps -o args= "$parent")" "cleanstep-reaper step" && echo "$parent"
+    parent=$(parent_of "$(step_daemons "$1")") || return
+    wait_until output_is "cleanstep-reaper step" ps -o args= "$parent" && echo "$parent"
 }
 
 # idle_job [SBATCH_ARGUMENT...]: prints the id of a batch job that is running, and will until it is cancelled.

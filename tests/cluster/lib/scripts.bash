@@ -31,11 +31,11 @@ reconfigure() {
     scontrol reconfigure && wait_until log_has 'debug2: ' && slurmd_wait
 }
 
-reapers() { pgrep --full '^cleanstep-(reaper|holders)' || true; }
+reapers() { pids_matching --full '^cleanstep-(reaper|holders)'; }
 
 # No child of slurmd's, reaper or record of a held script is left.
 assert_no_script_remains() {
-    wait_until not pgrep --parent "$(slurmd_pid)" &&
+    wait_until slurmd_has_no_child &&
         wait_until prints_nothing reapers &&
         wait_until prints_nothing find "$SPOOL" -path '*/cleanstep/*/scripts/*'
 }

@@ -28,12 +28,14 @@ wait_for_file() {
     for file in "$@"; do wait_until test -e "$file" || return; done
 }
 
-# holds_for SECONDS COMMAND...: it must succeed throughout, to show that something does not happen.
+# holds_for SECONDS COMMAND...: it must succeed throughout, to show that something does not happen. The last try comes
+# after that time, however slow the machine.
 holds_for() {
-    local _end=$((${EPOCHREALTIME/./} + $1 * 1000000))
+    local _end=$((${EPOCHREALTIME/./} + $1 * 1000000)) _tried
     shift
-    while ((${EPOCHREALTIME/./} < _end)); do
-        "$@" || fail "stopped holding: $*" || return
+    while _tried=${EPOCHREALTIME/./} && "$@"; do
+        ((_tried < _end)) || return 0
         sleep 0.2
     done
+    fail "stopped holding: $*"
 }

@@ -102,12 +102,24 @@ thaw_cgroups() {
     done < <(find "$1" -name freezer.state -print0) 2>/dev/null
 }
 
+# abort_cluster_mounts PID: a process that is deadlocked on a FUSE mount of its own outlives SIGKILL until then. Only
+# mounts below /run/cluster are taken, which exists in the sandbox alone.
+abort_cluster_mounts() {
+    local connections
+    mapfile -t connections < <(awk '$5 ~ "^/run/cluster/" && / - fuse[. ]/ { print substr($3, 3) }' "/proc/$1/mountinfo" 2>/dev/null)
+    ((${#connections[@]})) || return 0
+    # shellcheck disable=SC2016 # The inner shell expands these.
+    unshare --mount sh -c 'mountpoint -q "$0" || mount -t fusectl fusectl "$0"; for id; do echo 1 >"$0/$id/abort"; done' \
+        /sys/fs/fuse/connections "${connections[@]}" 2>/dev/null || true
+}
+
 # empty_and_remove_cgroup FOLDER: waits for its killed processes to go.
 empty_and_remove_cgroup() {
-    local deadline=$((SECONDS + 60 * CLEANSTEP_SLOWNESS))
+    local pid deadline=$((SECONDS + 60 * CLEANSTEP_SLOWNESS))
     until find "$1" -depth -type d -delete 2>/dev/null || [[ ! -d $1 ]]; do
         ((SECONDS < deadline)) || return 1
         thaw_cgroups "$1"
+        while read -r pid; do abort_cluster_mounts "$pid"; done < <(find "$1" -name cgroup.procs -exec cat {} + 2>/dev/null)
         sleep 0.05
     done
 }
