@@ -18,6 +18,10 @@ soak_plan() {
 
 _job_has_started() { [[ $(job_state "$1") != PENDING ]]; }
 
+_leased_slurmstepds() {
+    find "$SPOOL/n1/cleanstep/n1/leases" -name "$1.*" ! -name '*.tmp' -exec sed -n 's/^Manager=//p' {} + | grep . || job_has_ended "$1"
+}
+
 # The job may end at any moment, so Slurm is free to refuse each of these.
 _soak_event() {
     local job=$2 stepds
@@ -27,7 +31,9 @@ _soak_event() {
     suspend) (flock --shared 9 && scontrol suspend "$job" && sleep 2.5 && scontrol resume "$job" && sleep 1.5) 9>"$CLUSTER/daemons.lock" ;;
     requeue) scontrol requeue "$job" && wait_until job_is "$job" PENDING && scontrol update "JobId=$job" StartTime=now ;;
     kill_stepd)
-        mapfile -t stepds < <(step_daemons "$job")
+        # Only those that have a lease. If all of a job's die before that, its empty cgroup stays, as on stock.
+        wait_until _leased_slurmstepds "$job"
+        mapfile -t stepds < <(_leased_slurmstepds "$job")
         kill -KILL "${stepds[@]}"
         scancel "$job"
         ;;
