@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A node returns although slurmd was away, a step hung long before its job ended, or files are on the dead mount.
+# bats file_tags=long
 
 load lib/cluster
 load lib/scenarios

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A node with a process that will not die says why, and returns by itself.
 # shellcheck disable=SC2016 # Jobs and scripts expand their own variables.
+# bats file_tags=long
 
 load lib/cluster
 load lib/scenarios

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A prolog or epilog has exited, and something still holds its output.
 # shellcheck disable=SC2016 # The scripts expand their own variables.
+# bats file_tags=long
 
 load lib/cluster
 load lib/scripts

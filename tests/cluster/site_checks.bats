@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What a site's scripts and checks mean for a node's return.
 # shellcheck disable=SC2016 # Scripts expand their own variables.
+# bats file_tags=long
 
 load lib/cluster
 load lib/scenarios

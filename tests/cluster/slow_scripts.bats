@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Prologs and epilogs that are slow, hang or fail, and what the node says of each.
 # shellcheck disable=SC2016 # Scripts expand their own variables.
+# bats file_tags=long
 
 bats_require_minimum_version 1.5.0
 load lib/cluster

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A slurmstepd that is stopped, deadlocked, busy or waiting is named, and is helped only where that can harm no work.
 # shellcheck disable=SC2016 # Jobs expand their own variables.
+# bats file_tags=long
 
 bats_require_minimum_version 1.5.0
 load lib/cluster

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Everything at once, for CLEANSTEP_SOAK_STEPS steps. CLEANSTEP_SOAK_SEED replays a plan.
+# bats file_tags=long
 
 load lib/cluster
 load lib/soak
