@@ -22,8 +22,15 @@ cancel_all_jobs() {
     scancel --quiet --partition=all && wait_until prints_nothing squeue --noheader
 }
 
-node_state() { sinfo --noheader --nodes="${1:-n1}" --format=%T; }
-node_reason() { sinfo --noheader --nodes="${1:-n1}" --format=%E; }
+# listed FORMAT [NODE]: asks about all nodes. The answer about one has stale counts of busy CPUs, so that an idle node can
+# show as mixed or draining, and it would count as a message of the sweep's.
+listed() {
+    sinfo --noheader --Node --format="%N $1" | sed -n "s/^${2:-n1} //p" | grep --text '' ||
+        cannot_tell "the controller does not show ${2:-n1}"
+}
+
+node_state() { listed %T "${1-}"; }
+node_reason() { listed %E "${1-}"; }
 
 # node_is STATE [NODE], such as idle, mixed, draining or drained
 node_is() { output_is "$1" node_state "${2-}"; }

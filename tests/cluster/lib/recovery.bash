@@ -38,12 +38,6 @@ outcomes() { between_sweeps "${1-}" _query_incidents .outcome incidents | sort -
 timelines() { between_sweeps "${1-}" _query_incidents '.timeline[].text' . -regex '\./\(open\|incidents\)/.*'; }
 timeline_has() { output_has "$1" timelines "${2-}"; }
 
-# listed FORMAT [NODE]: asks about all nodes, which is not a message that the sweep sends.
-listed() {
-    sinfo --noheader --Node --format="%N $1" | sed -n "s/^${2:-n1} //p" | grep --text '' ||
-        cannot_tell "the controller does not show ${2:-n1}"
-}
-
 # Slurm's timer overwrites the reason for each stuck step, and the sweep then mends it, so wait for these.
 reason_has() { output_has "$1" listed %E "${2-}"; }
 
@@ -66,7 +60,7 @@ is_settled() {
 # comes_back [NODE]
 comes_back() {
     wait_until is_settled "${1-}" && assert_equal "$(outcomes "${1-}")" "returned to service" &&
-        wait_until output_is idle listed %T "${1-}" && not reason_has "Kill task failed" "${1-}"
+        wait_until node_is idle "${1-}" && not reason_has "Kill task failed" "${1-}"
 }
 
 # stays_drained WHY [NODE]: the incident closes, and both it and the reason say why.
@@ -81,7 +75,7 @@ waits_drained() {
         wait_until reason_has ", cleared, but stays drained: $1 - cleanstep" "${2-}" && not is_settled "${2-}"
 }
 
-# The controller's own count of the messages that only the sweep sends, provided the test uses `listed`.
+# The controller's own count of the messages that only the sweep sends.
 sweep_messages() {
     sdiag | sed -n '/by message type/,/by user/p' |
         awk -F 'count:' '/REQUEST_(NODE_INFO_SINGLE|JOB_INFO_SINGLE)/ { sum += $2 } END { print sum + 0; exit NR == 0 }'
