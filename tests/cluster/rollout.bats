@@ -11,9 +11,7 @@ TRIAL=/run/cluster/trial
 # start_trial FOLDER: restarts n2 with our plugins, from its own copy of FOLDER.
 start_trial() {
     cp -aL "$1" "$TRIAL"
-    sed -i -E '/^(ProctrackType|TaskPlugin)=/d' "$TRIAL/slurm.conf"
-    cat "$CLUSTER_SOURCE/examples/slurm.conf" >>"$TRIAL/slurm.conf"
-    cp "$CLUSTER_SOURCE/examples/plugstack.conf" "$TRIAL"
+    use_example_lines "$TRIAL"
     SLURMD_WRAPPER=(env "SLURM_CONF=$TRIAL/slurm.conf")
     slurmd_restart n2
 }

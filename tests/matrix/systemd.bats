@@ -2,63 +2,38 @@
 # The plugins installed on a machine whose systemd runs Slurm from Debian's own units.
 # This changes the machine, so it runs in a throwaway guest only: tests/matrix/run --cgroup v2-systemd <this file>.
 
-export CLUSTER_CGROUP=v2
-WORK=/tmp/work
-LOGS=/var/log/slurm
-
-load ../cluster/lib/wait
-load ../cluster/lib/assert
-load ../cluster/lib/config
-load ../cluster/lib/jobs
+load ../cluster/lib/systemd
 load ../cluster/lib/scenarios
 
 setup_file() {
-    if [[ -z ${CLEANSTEP_GUEST-} || ! -d /run/systemd/system ]]; then
-        fail "needs a guest that systemd has booted" || return
-    fi
-    cp --recursive "$CLEANSTEP_BUILD/stage/usr" /
-    find "$BATS_TEST_DIRNAME/../fixtures" -type f -executable -exec install -t /usr/local/bin {} +
-    useradd --create-home jobuser
-    useradd otheruser
-    install -d -m 1777 $WORK
-    hostname n1
-    ip address add 127.0.0.2/8 dev lo
-    echo "127.0.0.1 localhost n1" >/etc/hosts
-
+    install_build
     write_script /etc/slurm/prolog "[[ ! -e $WORK/hold ]] || setsid --fork sleep infinity"
-    slurm_conf ClusterName=test SlurmctldHost=n1 SlurmUser=slurm MpiDefault=none MailProg=/bin/true \
-        StateSaveLocation=/var/lib/slurm/slurmctld SlurmdSpoolDir=/var/lib/slurm/slurmd \
-        SlurmctldPidFile=/run/slurmctld.pid SlurmdPidFile=/run/slurmd.pid MessageTimeout=60 ReturnToService=2 \
-        SelectType=select/cons_tres SchedulerParameters=batch_sched_delay=0 "$(slurmd -C | head -n 1)" \
-        "PartitionName=all Nodes=ALL Default=YES" Prolog=/etc/slurm/prolog PrologFlags=Contain \
-        ProctrackType=proctrack/lockedcgroup TaskPlugin=task/reaper,task/cgroup JobAcctGatherType=jobacct_gather/cgroup
-    slurm_conf SlurmdLogFile=$LOGS/n1.log
+    slurm_conf Prolog=/etc/slurm/prolog PrologFlags=Contain JobAcctGatherType=jobacct_gather/cgroup
     cgroup_conf ConstrainCores=yes
     cleanstep_conf DaemonGrace=1
-    plugstack_conf "required spank_x11guard.so"
-    systemctl start munge slurmctld slurmd
-    wait_until node_is idle
+    systemd_cluster_start ours task/cgroup
 }
 
-setup() { cd $WORK && rm -rf ./*; }
+setup() { cd "$WORK" && rm -rf ./*; }
 
 teardown() {
-    [[ -n ${BATS_TEST_COMPLETED-} ]] || tail -n 40 $LOGS/n1.log
+    [[ -n ${BATS_TEST_COMPLETED-} ]] || tail -n 40 "$LOGS/n1.log"
     cancel_all_jobs
 }
 
 @test "under systemd, a job outlasts a stop, a restart and a reload of slurmd, and leaves nothing behind" {
     job=$(submit --wrap 'leave_behind daemon; sleep infinity')
     assert_contains "$(cgroup_of "$(pid_of daemon)")" slurmstepd.scope/
-    assert_equal "$(parent_of "$(pid_of daemon)")" "$(reaper_of "$job.batch")"
+    reaper=$(reaper_of "$job.batch")
+    output_is "$reaper" parent_of "$(pid_of daemon)"
     systemctl stop slurmd
-    prints_nothing find /sys/fs/cgroup/system.slice -name slurmd.service
+    wait_until prints_nothing find /sys/fs/cgroup/system.slice -name slurmd.service
     for action in start restart reload; do
         systemctl $action slurmd
         wait_until scontrol show slurmd
         as_user srun --jobid="$job" --overlap true
     done
-    assert_equal "$(parent_of "$(pid_of daemon)")" "$(reaper_of "$job.batch")"
+    output_is "$reaper" parent_of "$(pid_of daemon)"
     job_is "$job" RUNNING
     scancel "$job"
     assert_clean
@@ -81,16 +56,21 @@ teardown() {
 }
 
 @test "under systemd, a scope and a rootless container that a job has started end with it" {
+    usermod --add-subuids 100000-165535 --add-subgids 100000-165535 jobuser
     loginctl enable-linger jobuser
     runtime=/run/user/$(id -u jobuser)
     wait_until test -S "$runtime/bus"
     install -D "$(command -v busybox)" box/bin/sleep
     chown -R jobuser: box
+    # Podman cannot keep its storage on a tmpfs.
+    install -d -o jobuser /home/jobuser
     session="env HOME=/home/jobuser XDG_RUNTIME_DIR=$runtime"
     XDG_RUNTIME_DIR=$runtime as_user systemd-run --user --unit=own-service sleep 3001
     job=$(submit --wrap "leave_behind scope $session systemd-run --user --scope sleep 3002
-        $session podman run --detach --network none --user 5 --rootfs $WORK/box /bin/sleep 3003; touch started; exec sleep infinity")
-    wait_until -t 120 test -e started
+        $session podman run --detach --network none --user 5 --rootfs $WORK/box /bin/sleep 3003
+        echo \$? >status; exec sleep infinity")
+    wait_until -t 120 test -s status
+    assert_equal "$(<status)" 0 || fail "$(<"$job.out")"
     for seconds in 3002 3003; do
         wait_until pgrep --full "^[/a-z]*sleep $seconds"
         assert_contains "$(cgroup_of "$(pgrep --full "^[/a-z]*sleep $seconds")")" /user.slice/

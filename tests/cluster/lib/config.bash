@@ -31,6 +31,24 @@ use_plugins() {
     plugstack_conf "$(_plugstack_line)"
 }
 
+# use_example_lines FOLDER [EXAMPLES]: turns our plugins on in that copy of /etc/slurm, as the manual does.
+use_example_lines() {
+    local examples=${2:-$CLUSTER_SOURCE/examples}
+    sed -i -E '/^(ProctrackType|TaskPlugin)=/d' "$1/slurm.conf"
+    cat "$examples/slurm.conf" >>"$1/slurm.conf"
+    cat "$examples/plugstack.conf" >>"$1/plugstack.conf"
+}
+
+# default_slurm_conf LINE...: adds those of these, and of the lines that every test cluster has, whose keys it lacks.
+default_slurm_conf() {
+    _default_lines /etc/slurm/slurm.conf "$@"
+    _default_lines /etc/slurm/slurm.conf ClusterName=test SlurmctldHost=n1 AuthType=auth/munge MpiDefault=none \
+        MailProg=/bin/true SelectType=select/cons_tres SelectTypeParameters=CR_CPU SlurmdParameters=config_overrides \
+        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1 \
+        ReturnToService=2 "MessageTimeout=$((${CLEANSTEP_SLOWNESS:-1} > 1 ? 60 : 10))" \
+        "PartitionName=all Nodes=ALL Default=YES"
+}
+
 # Gives each job a mount namespace and a /tmp of its own, in $CLUSTER/private.
 use_private_tmp() {
     mkdir "$CLUSTER/private"
@@ -63,12 +81,14 @@ _merge_lines() {
         END { printf "%s", kept }'
 }
 
+# A running daemon never meets half a file.
 _set_lines() {
     local file=$1 old=()
     shift
     [[ ! -e $file ]] || mapfile -t old <"$file"
-    printf '%s\n' "$@" >"$file"
-    ((${#old[@]} == 0)) || _default_lines "$file" "${old[@]}"
+    printf '%s\n' "$@" >"$file.set"
+    ((${#old[@]} == 0)) || _default_lines "$file.set" "${old[@]}"
+    mv "$file.set" "$file"
 }
 
 _default_lines() {
@@ -79,16 +99,11 @@ _default_lines() {
 _complete_configuration() {
     local plugin_lines
     mapfile -t plugin_lines < <(_plugin_lines "$1")
-    _default_lines /etc/slurm/slurm.conf "${plugin_lines[@]}" \
-        ClusterName=test SlurmctldHost=n1 SlurmUser=root AuthType=auth/munge MpiDefault=none MailProg=/bin/true \
+    default_slurm_conf "${plugin_lines[@]}" SlurmUser=root "KillWait=$(scaled 2)" \
         "StateSaveLocation=$CLUSTER/state" "SlurmdSpoolDir=$SPOOL/%n" \
         "SlurmctldPidFile=$CLUSTER/slurmctld.pid" "SlurmdPidFile=$CLUSTER/%n.pid" \
         "SlurmctldLogFile=$LOGS/slurmctld.log" "SlurmdLogFile=$LOGS/%n.log" "SlurmdDebug=${CLEANSTEP_DEBUG:-info}" \
-        SelectType=select/cons_tres SelectTypeParameters=CR_CPU SlurmdParameters=config_overrides \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1 \
-        ReturnToService=2 "KillWait=$(scaled 2)" "MessageTimeout=$((CLEANSTEP_SLOWNESS > 1 ? 60 : 10))" \
         "NodeName=n[1-$NODES] Port=[7001-700$NODES] CPUs=${NODE_CPUS:-64} RealMemory=${NODE_MEMORY:-1000}" \
-        "PartitionName=all Nodes=ALL Default=YES" \
         SlurmdPort=7001 # for a Slurm that was built for one slurmd to a host, and ignores Port
 
     local cgroup_lines=("CgroupPlugin=cgroup/$CLUSTER_CGROUP")
