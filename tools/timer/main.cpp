@@ -1,6 +1,7 @@
 // cleanstep-timer, the hook that Slurm runs as UnkillableStepProgram, through the link STATE/hooks/LEASE. It
 // runs the site's own program, and then reads the node's state at the last moment before Slurm overwrites the
 // reason.
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -69,7 +70,9 @@ Result<> attend(const std::string& link) {
     if (!record) return Failure(record.error());
     if (!ran) return Failure(ran.error());
 
-    // Slurm's drain waits for us.
+    // Slurm's drain waits for us. If a busy node put off our exit, it would follow the look by a whole
+    // second.
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     sys::unblock_signals();
     signal(SIGALRM, SIG_DFL);
     alarm(seconds_for_the_controller);
