@@ -9,13 +9,16 @@ load lib/hangfs
 load lib/scenarios
 
 setup_file() {
-    needs_docker
+    can_run_docker || return 0
     dockerd_start
     slurm_conf JobRequeue=0
     cluster_start ours --nodes 2
 }
 
-setup() { cd "$WORK" || return; }
+setup() {
+    needs_docker
+    cd "$WORK" || return
+}
 
 @test "a job's containers are dead, and still there, when the next job starts" {
     for ending in exit cancel kill; do

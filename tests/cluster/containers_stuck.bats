@@ -16,7 +16,7 @@ setup() {
     hang_cluster
     job=$(container_job waiting)
     next=$(submit --exclusive --wrap true)
-    kill -STOP "$(dockerd_pid)"
+    stop_processes "$(dockerd_pid)"
     scancel "$job"
     wait_until reason_has "Kill task failed: dockerd does not answer, job $job - cleanstep"
     wait_until job_has_ended "$job"
@@ -35,12 +35,12 @@ setup() {
     job=$(submit --wrap "docker run --detach --network none --name hung --volume $HANG:$HANG box sh -c '/bin/dd if=$HANG/read.n1; true'
         until [ -e $HANG.control/hung/read.n1 ]; do sleep 0.05; done")
     wait_until is_explained
-    reason_has "blocks dd, job $job"
+    wait_until reason_has "blocks dd, job $job"
     wait_for_file epilog.ran
     release
     comes_back
     container_is hung exited
-    assert_equal "$(grep -c 'killed 1 container' "$LOGS/n1.log")" 1
+    wait_until output_is 1 grep -c 'killed 1 container' "$LOGS/n1.log"
 }
 
 @test "the site's epilog finds the containers gone, also under RunInJob" {

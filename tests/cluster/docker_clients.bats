@@ -6,13 +6,16 @@ load lib/cluster
 load lib/docker
 
 setup_file() {
-    needs_docker
-    needs_commands python3 docker-compose
+    can_run_docker || return 0
     dockerd_start
     cluster_start ours
 }
 
-setup() { cd "$WORK" || return; }
+setup() {
+    needs_docker
+    needs_commands python3 docker-compose
+    cd "$WORK" || return
+}
 
 # alike COMMAND: it succeeds, and prints the same in a job as outside. Leaves that in $output.
 alike() {

@@ -12,6 +12,7 @@ store() { echo "$(state_folder)/history.log"; }
 entries() { cleanstep history --json "${@:2}" | jq --raw-output ".entries[] | [$1] | join(\" \")" | paste -s -d ,; }
 entries_are() { assert_equal "$(entries "${@:2}")" "$1"; }
 metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p"; }
+an_entry_says() { assert_contains "$(entries .text "$1")" "$2"; }
 
 @test "leftovers are logged, stored and counted; a clean or cancelled step writes nothing, and the user is not told" {
     slurm_conf PrologFlags=Contain
@@ -24,7 +25,7 @@ metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p
     [[ ! -e $(store) ]]
 
     cp "$(command -v sleep)" $'a\t"\e[1m'
-    prints_nothing as_user srun sh -c 'exec 2>&1; leave_behind a ./a* 300; leave_behind b; leave_behind c; sleep 0.2'
+    prints_nothing as_user srun sh -c 'exec 2>&1; leave_behind a ./a* 300; leave_behind b; leave_behind c; await_exec'
     wait_until entries_are 'leftovers 3 0 61001 3' '.kind, .job, .step, .user, .count'
     log_has 'step 3\.0: killed 3 leftover processes holding [0-9.]+ [KM]iB: sleep \(2\), a\\x09"\\x1b\[1m$'
     assert_contains "$(cleanstep history)" '3.0  jobuser  killed 3 leftover processes'
@@ -35,17 +36,17 @@ metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p
 @test "with TellUser the job's output gets one line" {
     cleanstep_conf TellUser=yes
     cluster_start
-    job=$(submit --wrap 'leave_behind a; sleep 0.2')
+    job=$(submit --wrap 'leave_behind a; await_exec')
     wait_until job_has_ended "$job"
     [[ $(<"$job.out") == *"cleanstep: step $job.batch: killed 1 leftover process holding "*": sleep" ]]
     assert_equal "$(wc -l <"$job.out")" 1
-    assert_contains "$(as_user srun sh -c 'leave_behind b; sleep 0.2' 2>&1)" "killed 1 leftover process"
+    assert_contains "$(as_user srun sh -c 'leave_behind b; await_exec' 2>&1)" "killed 1 leftover process"
     assert_equal "$(grep -c 'killed 1 leftover' "$LOGS/n1.log")" 2
 }
 
 @test "job ids are read and shown as Slurm's tools do, and anything else is refused" {
     cluster_start ours --nodes 2
-    leave='leave_behind $SLURM_JOB_ID; sleep 0.2'
+    leave='leave_behind $SLURM_JOB_ID; await_exec'
     assert_equal "$(submit --nodelist=n1 --array=1-2 --wrap "$leave")" 1
     assert_clean
     printf '%s\n' '#!/bin/sh' '#SBATCH -w n2' '#SBATCH hetjob' '#SBATCH -w n1' "srun --het-group=1 sh -c '$leave'" >parts
@@ -85,12 +86,12 @@ metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p
     hangfs_wait read.n1
     scancel "$job"
     wait_until is_explained
-    reason_has "job ${job}_7"
+    wait_until reason_has "job ${job}_7"
     report_has "${job}_7.batch" "Step ${job}_7.batch on n1"
     report_has "${job}_8" "No incident"
     release
     comes_back
-    assert_contains "$(entries .text "${job}_7")" "blocks cat; returned to service; the job ended as CANCELLED"
+    wait_until an_entry_says "${job}_7" "blocks cat; returned to service; the job ended as CANCELLED"
     sleep 1
     (($(cleanstep history --json | jq '.users[0].given_back_ms') >= 1000))
     assert_contains "$(cleanstep history --summary)" "returned to service by itself once"
@@ -119,7 +120,7 @@ metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p
     # Slurm drains a node whose own spool is full.
     mount --mkdir -t tmpfs -o size=80M,mode=700 tmpfs "$SPOOL/n1/cleanstep"
     cluster_start
-    leave() { as_user srun sh -c 'leave_behind $SLURM_JOB_ID; sleep 0.2' && assert_clean; }
+    leave() { as_user srun sh -c 'leave_behind $SLURM_JOB_ID; await_exec' && assert_clean; }
     leave
     line=$(tail -n 1 "$(store)")
     printf '\n%s' "${line:0:50}" >>"$(store)"
@@ -129,7 +130,7 @@ metric() { cleanstep metrics | sed -n "s/^cleanstep_$1{node=\"n1\"${2:+,$2}} //p
 
     # Up to the end of a page, so that the next entry needs a new one.
     printf "\n%$((4095 - $(stat --format=%s "$(store)")))s" '' >>"$(store)"
-    not dd if=/dev/zero "of=$SPOOL/n1/cleanstep/filler" bs=64K status=none
+    fails_saying "No space left" dd if=/dev/zero "of=$SPOOL/n1/cleanstep/filler" bs=64K status=none
     leave
     rm "$SPOOL/n1/cleanstep/filler"
     leave

@@ -137,7 +137,7 @@ teardown() {
     wrap_command 'delay=inject=openat:delay_enter=1200000:when=1' \
         'exec strace -f -o /dev/null -P syscall -e trace=openat -e $delay "$real" "$@"'
     hang_leftover
-    wait_until -t 20 timeline_has "on a closer look: $HANG"
+    wait_until -t 20 timeline_has "examined again: $HANG"
     wait_until is_explained
     release
     comes_back

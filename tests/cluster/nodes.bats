@@ -51,6 +51,7 @@ messages() { sdiag | sed -n '/by user/,$p' | awk -F 'count:' '/jobuser/ { print 
     scontrol update NodeName=n4 State=drain Reason=$'fan \e[31m'
     hang_leftover n5
     wait_until is_explained n5
+    wait_until reason_has "will stay drained: MaxResumesPerDay is used up" n5
     release n5
     wait_until groups_are '.nodes, .state, .needs_human, .jobs, .hold' \
         "n3 completing false 3 |n4 drained true |n5 drained true 4 MaxResumesPerDay is used up|n[1-2] drained true 1 2 "

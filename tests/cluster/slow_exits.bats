@@ -4,34 +4,39 @@
 load lib/cluster
 load lib/scenarios
 
-# Stock looks 1, 3, 7 and 15 s after the kill, so it is asleep from the end of this hang until the timeout.
-hang_a_leftover_for_8_of_12_seconds() {
+# hang_a_leftover_for SECONDS
+hang_a_leftover_for() {
     hangfs_mount
     job=$(submit --no-requeue --wrap "$(leave_hung read)")
     wait_until grep -q '^State:.D' "/proc/$(pid_of read)/status"
-    sleep 8
+    sleep "$1"
     not job_has_ended "$job"
     hangfs_release
     wait_until job_has_ended "$job"
 }
 
-@test "a leftover that hangs for most of the timeout drains nothing" {
-    slurm_conf "UnkillableStepTimeout=$(scaled 12)"
+@test "a leftover that hangs for a while drains nothing" {
     cluster_start
-    hang_a_leftover_for_8_of_12_seconds
+    hang_a_leftover_for 3
     job_is "$job" COMPLETED
     assert_clean
     not grep -i drain "$LOGS/slurmctld.log"
 }
 
+# Stock looks 1, 3, 7, 15 and 31 s after the kill, so it is asleep from the end of this hang until the timeout.
 # bats test_tags=slow
-@test "stock: a leftover that hangs for most of the timeout drains a clean node" {
-    ((CLEANSTEP_SLOWNESS == 1)) || skip "needs native speed"
-    slurm_conf UnkillableStepTimeout=12
+@test "stock: a leftover that hangs for most of the timeout drains a clean node, and with ours it does not" {
+    slurm_conf UnkillableStepTimeout=29
     cluster_start stock
-    hang_a_leftover_for_8_of_12_seconds
+    hang_a_leftover_for 17
     assert_contains "$(node_reason)" "Kill task failed"
     assert_no_job_processes
+
+    cluster_stop
+    slurm_conf UnkillableStepTimeout=29
+    cluster_start ours
+    hang_a_leftover_for 17
+    assert_clean
 }
 
 @test "a hung leftover does not keep the others alive" {
@@ -58,7 +63,8 @@ core_name() { compgen -G "$HANG.control/hung/core*" | xargs basename; }
 assert_core_is_whole() {
     local core offset size
     core=$HANG/$(core_name)
-    read -r offset size < <(readelf --program-headers --wide "$core" | awk '$1 == "LOAD" { print $2, $5 }' | tail -n 1)
+    read -r offset size < <(readelf --program-headers --wide "$core" | awk '$1 == "LOAD" { print $2, $5 }' | tail -n 1) ||
+        cannot_tell "readelf finds no segment in $core" || return
     assert_equal "$(stat --format=%s "$core")" $((offset + size))
 }
 

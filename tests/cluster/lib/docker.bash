@@ -9,6 +9,9 @@ needs_docker() {
     [[ $CLUSTER_CGROUP == v2 ]] || needs_controllers devices
 }
 
+# For setup_file, in which older bats cannot skip. Each test's setup then says what is missing.
+can_run_docker() { command -v dockerd >/dev/null && { [[ $CLUSTER_CGROUP == v2 ]] || has_controller devices; }; }
+
 dockerd_pid() { cat "$CLUSTER/dockerd.pid"; }
 
 dockerd_launch() {
