@@ -3,11 +3,13 @@
 
 GUEST_MODULES=(virtio_pci virtio_blk ext4 9pnet_virtio 9p overlay fuse nfsd nfsv3 nfsv4)
 
+kernel_folder() { echo "$CACHE/kernel-$KERNEL_SUITE$(arch_suffix)"; }
+
 # download_kernel SUITE DIR: the suite's kernel and static busybox, unpacked in DIR.
 download_kernel() {
     local suite=$1 dir=$2 packages package
     read_suite deb "$suite" "$dir"
-    mapfile -t packages < <(apt-cache "${APT[@]}" depends --recurse --important linux-image-amd64 |
+    mapfile -t packages < <(apt-cache "${APT[@]}" depends --recurse --important "linux-image-$ARCH" |
         grep -E '^linux-(image|binary|modules)-[0-9]')
     (cd "$dir" && apt-get "${APT[@]}" download busybox-static "${packages[@]}")
     for package in "$dir"/*.deb; do dpkg-deb -x "$package" "$dir"; done
@@ -28,10 +30,11 @@ make_kernel() {
     local suite=$1 out=$2 order module
     local debs=$out/debs initramfs=$out/initramfs
     download_kernel "$suite" "$debs"
-    local version
+    local version image
     version=$(ls "$debs/lib/modules")
     echo "$version" >"$out/version"
-    uncompress_kernel "$(find "$debs" -type f -name 'vmlinuz*' -print -quit)" >"$out/vmlinux"
+    image=$(find "$debs" -type f -name 'vmlinuz*' -print -quit)
+    if [[ $ARCH == amd64 ]]; then uncompress_kernel "$image"; else cat "$image"; fi >"$out/vmlinux"
 
     mkdir -p "$initramfs"/{modules,root}
     depmod -b "$debs" "$version"
@@ -40,6 +43,6 @@ make_kernel() {
         while read -r order module; do xz -dcf "$module" >"$initramfs/modules/$order.ko"; done
     cp "$(find "$debs" -type f -path '*/bin/busybox')" "$initramfs/busybox"
     cp "$MATRIX/guest/initramfs-init" "$initramfs/init"
-    (cd "$initramfs" && find . | ./busybox cpio -o -H newc) >"$out/initrd"
+    (cd "$initramfs" && find . | cpio -o -H newc) >"$out/initrd"
     rm -r "$debs" "$initramfs"
 }

@@ -5,15 +5,25 @@ declare -rA SUITES=([22.05]=bookworm [24.11]=trixie [26.05]=forky)
 # Those that only some suites have apart.
 declare -rA OWN_PACKAGES=([24.11]='docker-buildx docker-cli' [26.05]='docker-buildx docker-cli')
 KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
+PACKAGE_LISTS=$MATRIX/../../scripts/packages
+ARCH=amd64
+
+list_packages() { sed '/^#/d' "$@" | LC_ALL=C sort -u; }
 
 # packages RELEASE
 packages() {
-    sed '/^#/d' "$MATRIX/packages.txt" "$MATRIX"/../../scripts/packages/{build,cluster,test,unit}.txt - \
-        <<<"${OWN_PACKAGES[$1]-}" | LC_ALL=C sort -u | xargs
+    list_packages "$MATRIX/packages.txt" "$PACKAGE_LISTS"/{build,cluster,test,unit}.txt - <<<"${OWN_PACKAGES[$1]-}" | xargs
 }
 
-# The name follows the package list, so that a changed list gives a new root.
-root_of() { echo "$CACHE/root-$1-$(packages "$1" | md5sum | cut -c 1-8)"; }
+# A root's name follows its package list, so that a changed list gives a new root.
+fingerprint() { md5sum <<<"$1" | cut -c 1-8; }
+
+root_of() {
+    case $ARCH in
+        amd64) echo "$CACHE/root-$1-$(fingerprint "$(packages "$1")")" ;;
+        arm64) echo "$CACHE/root-$1-arm64-$(fingerprint "$(arm64_packages)")" ;;
+    esac
+}
 
 # The archive that this machine takes Debian from.
 debian_mirror() {
@@ -42,16 +52,19 @@ once() {
     ) 9>"$path.lock"
 }
 
+# bootstrap RELEASE ROOT OPTION...
 # mmdebstrap ignores the machine's apt settings, so those about fetching are passed on.
-make_root() {
+bootstrap() {
     local suite=${SUITES[$1]} root=$2
     echo "deb $(debian_mirror) $suite main" |
-        mmdebstrap --variant=apt --format=directory --include="$(packages "$1")" --keyring="$KEYRING" \
+        mmdebstrap "${@:3}" --format=directory --keyring="$KEYRING" \
             --aptopt="$(apt-config dump --no-empty Acquire::Check-Valid-Until Acquire::Check-Date Acquire::http)" \
             --dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
             --dpkgopt='path-exclude=/usr/share/locale/*' --dpkgopt=force-unsafe-io "$suite" "$root" -
     mkdir "$root/src"
 }
+
+make_root() { bootstrap "$1" "$2" --variant=apt --include="$(packages "$1")"; }
 
 # read_suite deb|deb-src SUITE DIR: sets APT to options that make apt see that suite alone, with its state in DIR.
 read_suite() {
@@ -59,7 +72,8 @@ read_suite() {
     mkdir -p "$dir/lists/partial"
     echo "$1 [signed-by=$KEYRING] $(debian_mirror) $2 main" >"$dir/sources.list"
     APT=(-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::Cache=$dir"
-        -o "Dir::State::Lists=$dir/lists" -o Dir::State::Status=/dev/null)
+        -o "Dir::State::Lists=$dir/lists" -o Dir::State::Status=/dev/null
+        -o "APT::Architecture=$ARCH" -o "APT::Architectures=$ARCH")
     apt-get "${APT[@]}" update
 }
 

@@ -4,7 +4,7 @@
 FNR == 1 {
     parts = split(FILENAME, path, "/")
     sub(/\.tap$/, "", path[parts])
-    cell[++cells] = sprintf("%-6s %-11s", path[parts - 1], path[parts])
+    cell[++cells] = sprintf("%-11s %-11s", path[parts - 1], path[parts])
 }
 /^1\.\.[0-9]+$/ { planned[cells] += substr($0, 4) + 0 }
 /^ok [0-9]+ .* # skip/ { skipped[cells]++; next }
@@ -12,7 +12,7 @@ FNR == 1 {
 /^not ok / { failed[cells]++; failures = failures cell[cells] " " $0 "\n" }
 
 END {
-    printf "\n%s%s%-6s %-11s %6s %6s %7s\n", failures, failures ? "\n" : "", "Slurm", "cgroup", "passed", "failed", "skipped"
+    printf "\n%s%s%-11s %-11s %6s %6s %7s\n", failures, failures ? "\n" : "", "Slurm", "cgroup", "passed", "failed", "skipped"
     for (i = 1; i <= cells; i++) {
         missing = planned[i] - passed[i] - skipped[i]
         if (missing > failed[i]) failed[i] = missing
