@@ -82,14 +82,13 @@ slurm_package() { dpkg-query --root="$(root_of "$1")" --show --showformat="\${$2
 
 source_of() { echo "$CACHE/slurm-$(slurm_package "$1" source:Upstream-Version)"; }
 
-# Slurm's -dev package lacks the tracker's headers.
+# Slurm's -dev package lacks the tracker's headers. The caller tests the result, which turns errexit off.
 make_source() {
     local release=$1 out=$2
-    read_suite deb-src "${SUITES[$release]}" "$out/apt"
-    (cd "$out/apt" && apt-get "${APT[@]}" source --download-only "slurm-wlm=$(slurm_package "$release" source:Version)") ||
-        die "the archive did not deliver the source of the root's Slurm: unpack it as $(source_of "$release")"
-    tar -xf "$out"/apt/slurm-wlm_*.orig.tar.?z* -C "$out" --strip-components=1
-    rm -r "$out/apt"
+    read_suite deb-src "${SUITES[$release]}" "$out/apt" &&
+        (cd "$out/apt" && apt-get "${APT[@]}" source --download-only "slurm-wlm=$(slurm_package "$release" source:Version)") &&
+        tar -xf "$out"/apt/slurm-wlm_*.orig.tar.?z* -C "$out" --strip-components=1 &&
+        rm -r "$out/apt"
 }
 
 make_disk() {
