@@ -18,13 +18,20 @@ AS_IF([test -z "$SCDOC"], [AC_MSG_ERROR([scdoc is missing, which makes the man p
 CLEANSTEP_SLURM
 
 PKG_CHECK_MODULES([FMT], [fmt >= 8])
-PKG_CHECK_MODULES([JSON], [nlohmann_json])
+PKG_CHECK_MODULES([JSON], [nlohmann_json >= 3.9])
 PKG_CHECK_MODULES([CLI11], [CLI11])
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([DW], [libdw libelf])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([tl/expected.hpp], [], [AC_MSG_ERROR([tl::expected is missing (libexpected-dev)])], [ ])
 AC_CHECK_HEADER([boost/beast/version.hpp], [], [AC_MSG_ERROR([Boost.Beast is missing (libboost-dev)])], [ ])
+dnl Enterprise Linux 8's own compiler and Boost would otherwise fail in the middle of the build.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#ifndef __clang__
+static_assert(__GNUC__ >= 11, "");
+#endif]])], [],
+  [AC_MSG_ERROR([GCC 11 or later is needed: see docs/packages.md])])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <boost/version.hpp>
+static_assert(BOOST_VERSION >= 107000, "");]])], [], [AC_MSG_ERROR([Boost 1.70 or later is needed: see docs/packages.md])])
 AC_LANG_POP([C++])
 
 AC_ARG_WITH([libcgroup],

@@ -30,10 +30,11 @@ AS_IF([test "$source_version" != "$SLURM_VERSION"],
   [AC_MSG_ERROR([$with_slurm_source holds Slurm $source_version, but $SLURM_VERSION is installed])])
 
 AC_MSG_CHECKING([for Slurm's plugin folder])
+dnl Not by libslurmfull.so, which Fedora and EPEL rename and keep elsewhere.
 for slurm_plugins in "$with_slurm"/lib/*/slurm-wlm "$with_slurm"/lib/*/slurm "$with_slurm"/lib*/slurm ""; do
-  test -f "$slurm_plugins/libslurmfull.so" && break
+  test -f "$slurm_plugins/prep_script.so" && break
 done
-AS_IF([test -z "$slurm_plugins"], [AC_MSG_ERROR([no libslurmfull.so below $with_slurm])])
+AS_IF([test -z "$slurm_plugins"], [AC_MSG_ERROR([no prep_script.so below $with_slurm])])
 AC_MSG_RESULT([$slurm_plugins])
 
 AS_IF([test "$with_slurm" != /usr], [

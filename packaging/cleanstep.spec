@@ -18,17 +18,28 @@ Group:          System/Base
 Packager:       Cleanstep maintainers <maintainers@users.noreply.cleanstep.example>
 Source0:        %{name}-%{version}.tar.gz
 
+# The compiler and Boost of Enterprise Linux 8 are too old. The toolset has a static libstdc++ of its own.
+%if 0%{?rhel} == 8
+%global toolset gcc-toolset-12
+BuildRequires:  %{toolset}-annobin-plugin-gcc
+BuildRequires:  %{toolset}-gcc-c++
+BuildRequires:  boost1.78-devel
+%else
 BuildRequires:  boost-devel >= 1.70
-BuildRequires:  gcc-c++
+BuildRequires:  gcc-c++ >= 11
+BuildRequires:  libstdc++-static
+%endif
 BuildRequires:  make
 BuildRequires:  scdoc
+# For the plugin folder, which slurm-devel does not bring in Fedora and EPEL.
+BuildRequires:  slurm = %{slurm_version}
 BuildRequires:  slurm-devel = %{slurm_version}
 BuildRequires:  cmake(tl-expected)
 BuildRequires:  pkgconfig(CLI11)
 BuildRequires:  pkgconfig(fmt) >= 8
-BuildRequires:  pkgconfig(hwloc) >= 2
+BuildRequires:  pkgconfig(hwloc) >= 2.1
 BuildRequires:  pkgconfig(libdw)
-BuildRequires:  pkgconfig(nlohmann_json)
+BuildRequires:  pkgconfig(nlohmann_json) >= 3.9
 %if %{with libcgroup}
 BuildRequires:  pkgconfig(libcgroup)
 %endif
@@ -75,6 +86,10 @@ not turn it on.
 
 %build
 %global _configure ../configure
+%if 0%{?rhel} == 8
+. /opt/rh/%{toolset}/enable
+export CPPFLAGS='-isystem %{_includedir}/boost1.78'
+%endif
 mkdir build
 cd build
 # The unit tests need root.
