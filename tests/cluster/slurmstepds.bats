@@ -81,7 +81,10 @@ ends_in_service() {
     wait_until is_named 3 "slurmstepd is busy in the plugin spank_hook.so (slurm_spank_exit)" n3
     rm 3.exit.spins
     wait_until is_named 4 "slurmstepd waits in the plugin spank_hook.so" n4
-    wait_until is_named 5 "slurmstepd waits in the plugin spank_hook.so" n5
+    # Its thread is not stopped for the look, and on arm64 the caller's address is then out of reach in a register.
+    listener='the plugin spank_hook.so'
+    [[ $(uname -m) != aarch64 ]] || listener=do_epoll_wait
+    wait_until is_named 5 "slurmstepd waits in $listener" n5
     wait_until report_has 2 "slurm_spank_exit [spank_hook.so]" n2
     report_has 2 "job_manager [slurmstepd" n2
     wait_until log_has "step 2.batch: .*its stack: .*slurm_spank_exit \[spank_hook.so\]" n2
@@ -91,8 +94,10 @@ ends_in_service() {
     for stepd in "${stepds[@]}"; do is_alive "$stepd"; done
     [[ ! -e interrupted ]]
     for node in n1 n2 n4 n5; do
+        place='the plugin spank_hook.so'
+        [[ $node != n5 ]] || place=$listener
         if log_has 'STEPD TERMINATED' $node; then
-            wait_until reason_has "Kill task failed: slurmstepd waits in the plugin spank_hook.so" $node
+            wait_until reason_has "Kill task failed: slurmstepd waits in $place" $node
         else
             not output_has drain listed %T $node
         fi

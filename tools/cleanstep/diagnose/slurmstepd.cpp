@@ -131,7 +131,8 @@ void look_inside_slurmstepd(Diagnosis& process, sys::Deadline deadline) {
         first.cause = Cause::stopped;
     } else if (is_deadlock) {
         first.cause = Cause::deadlock;
-    } else if (first.cause == Cause::unknown && !first.user_stack.empty()) {
+    } else if (first.cause == Cause::unknown && first.user_stack.size() > 1) {
+        // On arm64 the stack of a thread that was not stopped can end in the C library, whoever called it.
         first.cause = first.subsystem.empty() ? Cause::slurm : Cause::plugin;
     }
 }
