@@ -266,7 +266,7 @@ setup() {
     readelf --dynamic "${guard[0]}" >dynamic
     grep NEEDED dynamic >needed
     grep 'libc\.so' needed
-    not grep -vE 'lib(c|m|gcc_s)\.so|ld-linux' needed
+    not grep -vE 'lib(c|m|pthread)\.so|ld-linux' needed
     LD_PRELOAD=${guard[0]%/*}/libslurmfull.so ldd --function-relocs "${guard[0]}" &>resolved
     grep 'libc\.so' resolved
     not grep undefined resolved

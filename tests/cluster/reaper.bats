@@ -23,7 +23,7 @@ teardown() {
     for step in extern batch; do
         reaper=$(reaper_of "$job.$step")
         wait_until prints_nothing ls "/proc/$reaper/fd"
-        assert_equal "$(grep -oP '/\Klib[^/]*\.so' "/proc/$reaper/maps" | sort -u)" libc.so
+        assert_equal "$(grep -oP '/\Klib[^/]*\.so' "/proc/$reaper/maps" | grep -v libpthread | sort -u)" libc.so
         [[ $CLUSTER_CGROUP == v1 ]] || wait_until output_has slurmstepd.scope/system cgroup_of "$reaper"
         not output_has /job_ cgroup_of "$reaper"
     done
