@@ -56,7 +56,8 @@ Result<> SilenceWatch::look_soon() {
 
 Result<> SilenceWatch::take_in(std::span<const Inotify::Event> events) {
     for (const auto& [watch, mask, name] : events) {
-        if (watch >= 0 && (watch != watch_ || (mask & IN_ACCESS) == 0)) continue;
+        // The kernel drops a one-shot watch after it has woken us, so one that we renewed may still go.
+        if (watch >= 0 && (watch != watch_ || (mask & (IN_ACCESS | IN_IGNORED)) == 0)) continue;
         // With a name, only a file in it was read.
         TRY(name.empty() ? look_soon() : await_listing());
     }
