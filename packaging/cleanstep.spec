@@ -10,7 +10,7 @@
 %endif
 
 Name:           cleanstep
-Version:        0.1.0
+Version:        0.2.0
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Slurm plugins that leave nothing of a job behind
 License:        GPL-2.0-or-later
@@ -127,5 +127,8 @@ cd build
 %{_mandir}/man8/spank_x11guard.8*
 
 %changelog
+* Mon Jan 04 2027 Cleanstep maintainers <maintainers@users.noreply.cleanstep.example> - 0.2.0-1
+- See CHANGELOG.md, which has upgrade steps.
+
 * Sat Jan 02 2027 Cleanstep maintainers <maintainers@users.noreply.cleanstep.example> - 0.1.0-1
 - First release.
