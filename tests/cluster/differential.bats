@@ -12,6 +12,8 @@ load lib/differential
         cluster_stop
         run_planned $plugins "$seed" "$count" >"$BATS_TEST_TMPDIR/$plugins"
     done
+    # On stock, orphans count against a process limit until init gets round to them.
+    sed -i '/: fork: retry: Resource temporarily unavailable$/d' "$BATS_TEST_TMPDIR/stock"
     diff --unified=8 "$BATS_TEST_TMPDIR"/{stock,ours}
     for sign in 'said reused' 'said entered' 'said done' 'reached: task$' 'parent: slurmd' '/node:.*log error'; do
         grep -q "$sign" "$BATS_TEST_TMPDIR/ours" || fail "no job got as far as '$sign'"
