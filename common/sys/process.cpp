@@ -12,7 +12,7 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
-#include <future>
+#include <atomic>
 #include <memory>
 #include <thread>
 
@@ -65,20 +65,26 @@ Result<bool> Process::is_running_in_proc() const {
 
 Result<> kill_and_release_memory(Process process) {
     if (process.pidfd() < 0) return process.signal(SIGKILL);
-    const auto victim = std::make_shared<const Process>(std::move(process));
-    std::promise<Result<>> killed;
-    std::future<Result<>> outcome = killed.get_future();
+    struct Victim {
+        Process process;
+        std::atomic<bool> has_had_its_turn = false;
+    };
+    const std::shared_ptr<Victim> victim(new Victim{std::move(process)});
     try {
-        // The thread sends the signal itself: microseconds later, the memory is out of the call's reach.
-        std::thread([victim, killed = std::move(killed)]() mutable {
-            Result<> sent = victim->signal(SIGKILL);
-            killed.set_value(std::move(sent));
-            syscall(SYS_process_mrelease, victim->pidfd(), 0);
+        // The thread sends the signal itself, and wakes nobody else: microseconds later, the memory is out of
+        // the call's reach.
+        std::thread([victim] {
+            std::ignore = victim->process.signal(SIGKILL);
+            victim->has_had_its_turn = true;
+            syscall(SYS_process_mrelease, victim->process.pidfd(), 0);
         }).detach();
     } catch (const std::system_error&) {
-        return victim->signal(SIGKILL);
+        victim->has_had_its_turn = true;
     }
-    return outcome.get();
+    for (Backoff backoff(from_now(std::chrono::milliseconds(20)));
+         !victim->has_had_its_turn && backoff.pause();) {
+    }
+    return victim->process.signal(SIGKILL);
 }
 
 }  // namespace cleanstep::sys
