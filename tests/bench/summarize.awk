@@ -29,7 +29,7 @@ function ratio(above, below,    times) {
 function slow_runs(work,    runs, lucky) {
     runs = count[work, "stock"]
     lucky = count[work, "lucky"]
-    if (unit[work] != "ms" || lucky == runs) return "-"
+    if (unit[work] != "ms" || lucky == runs || mean(work SUBSEP "ours") >= 900) return "-"
     return sprintf("%.0f%%", 100 - 100 * lucky / runs) (lucky ? ", others " number(mean(work SUBSEP "lucky")) : "")
 }
 
