@@ -74,6 +74,14 @@ bool is_ours_or_slurms(const slurm::NodeView& node) {
     return node.drained && (node.reason == ours || node.reason == slurms);
 }
 
+Situation once_explained(Situation situation) {
+    if (const Decision decision = decide(situation); decision.action == Action::explain) {
+        situation.node.reason = decision.reason;
+        situation.custody.reasons = {decision.reason};
+    }
+    return situation;
+}
+
 TEST(Decide, UndrainsExactlyWhenEveryConditionHolds) {
     for_all_facts([](const Situation& situation) {
         const slurm::NodeView& node = situation.node;
@@ -136,10 +144,7 @@ TEST(Decide, WritesEachReasonOnceAndClearsNoMark) {
         if (decision.action != Action::explain) return;
         EXPECT_FALSE(situation.node.failed &&
                      change_for(decision.action, situation) != NodeChange::reason_only);
-        Situation after = situation;
-        after.node.reason = decision.reason;
-        after.custody.reasons = {decision.reason};
-        EXPECT_EQ(decide(after).action, Action::none);
+        EXPECT_EQ(decide(once_explained(situation)).action, Action::none);
     });
 }
 
@@ -154,7 +159,7 @@ TEST(Decide, RebootsOnlyAnIdleNodeThatNobodyElseWantsOut) {
             const bool may = reboot != Reboot::none && node.drained && !node.busy && !node.down &&
                              !node.failed && !node.changing_power && situation.records_saved &&
                              situation.custody.standing == Standing::in_service;
-            const Action action = decide(situation).action;
+            const Action action = decide(once_explained(situation)).action;
             EXPECT_EQ(action == Action::reboot, may && reboot == Reboot::due && !node.rebooting);
             EXPECT_EQ(action == Action::mark_down, may && node.rebooting && node.completing);
         }
