@@ -34,3 +34,10 @@ install_missing_packages() {
     note "installing ${missing[*]}"
     as_root scripts/lib/install-packages "${missing[@]}"
 }
+
+# install_package_lists FILE...
+install_package_lists() {
+    local packages
+    mapfile -t packages < <(sed '/^#/d' "$@")
+    install_missing_packages "${packages[@]}"
+}
