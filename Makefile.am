@@ -13,9 +13,10 @@ AM_CFLAGS = -std=gnu11 $(warnings) $(code_generation) -isystem $(SLURM_SOURCE)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 ARFLAGS = cr
 
-# Every slurmstepd loads the plugins, and a shared C++ runtime or a further segment would cost as much as they do.
+# Every slurmstepd loads the plugins, and a shared libstdc++ or a further segment would cost as much as they do.
+# libgcc stays shared: a private unwinder aborts when the process's own passes through its frames.
 # They are never unloaded, because threads and fork handlers outlive fini().
-plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -static-libgcc -Wl,-z,nodelete,-z,relro,-z,now,-z,noseparate-code
+plugin_ldflags = $(AM_LDFLAGS) -shared -static-libstdc++ -Wl,-z,nodelete,-z,relro,-z,now,-z,noseparate-code
 # Their time goes into system calls and page faults, so half the code is worth more than faster code.
 common/%.o plugins/%.o: CXXFLAGS := $(CXXFLAGS:-O2=-Os)
 # These parse thousands of lines at a time.
