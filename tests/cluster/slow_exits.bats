@@ -89,7 +89,7 @@ cancel_during_core_dump() {
 @test "a core dump outlasts the task that started it, and a thousand other leftovers do not" {
     prepare_slow_core_dump
     cluster_start
-    job=$(submit --wrap "./crash & litter processes 1000; touch littered; until [ -e go ]; do sleep 0.05; done")
+    submit --wrap "./crash & litter processes 1000; touch littered; until [ -e go ]; do sleep 0.05; done"
     wait_until core_name
     wait_for_file littered
     touch go
