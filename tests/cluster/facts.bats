@@ -85,6 +85,7 @@ defaults:
   clone_ns_flags: CLONE_NEWPID
 YAML
     slurm_conf NamespaceType=namespace/linux PrologFlags=Contain
+    spend_namespace_ids
     hang_cluster
     job=$(submit --wrap "echo \$\$ >inner.pid; exec cat $HANG/read.n1")
     hangfs_wait read.n1

@@ -129,6 +129,7 @@ assert_failure_is_reported() {
     printf '%s\n' defaults: "  base_path: $CLUSTER/namespaces/%n" '  auto_base_path: true' '  clone_ns_flags:' \
         '    - CLONE_NEWPID' >/etc/slurm/namespace.yaml
     slurm_conf NamespaceType=namespace/linux PrologFlags=Contain
+    spend_namespace_ids
     cluster_start
     run as_user srun bash -c 'leave_behind orphan; readlink /proc/$$/ns/pid; ps -o comm= $(ps -o ppid= $(<orphan.pid))'
     assert_equal "${lines[1]}" cleanstep-reape

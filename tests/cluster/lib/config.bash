@@ -51,6 +51,7 @@ default_slurm_conf() {
 
 # Gives each job a mount namespace and a /tmp of its own, in $CLUSTER/private.
 use_private_tmp() {
+    spend_namespace_ids
     mkdir "$CLUSTER/private"
     if slurm_at_least 25.11; then
         slurm_conf NamespaceType=namespace/tmpfs
