@@ -63,8 +63,9 @@ core_name() { compgen -G "$HANG.control/hung/core*" | xargs basename; }
 assert_core_is_whole() {
     local core offset size
     core=$HANG/$(core_name)
+    output_has CORE readelf --file-header "$core" || cannot_tell "$core is no core file" || return
     read -r offset size < <(readelf --program-headers --wide "$core" | awk '$1 == "LOAD" { print $2, $5 }' | tail -n 1) ||
-        cannot_tell "readelf finds no segment in $core" || return
+        fail "$core ends before its list of segments does" || return
     assert_equal "$(stat --format=%s "$core")" $((offset + size))
 }
 
