@@ -19,6 +19,8 @@ restart_node() {
     local namespace
     namespace=$(readlink "/proc/$(slurmd_pid "$1")/ns/uts")
     wait_until kill_all_in "$namespace" "$1"
+    # Slurm knows the time of a boot only to a second or so, and ignores one that seems to precede its request.
+    sleep 2
     boot_anew "$1"
 }
 

@@ -34,7 +34,8 @@ ends_in_service() {
     assert_contains "$output" "the slurmstepd of step $job.batch is stopped"
     scancel --signal=CONT --batch "$job"
     wait_until slow_has "step $job.batch: slurmstepd is stopped"
-    holds_for 2 is_in_state Tt "$stepd"
+    # A thread whose stack is being read runs for a moment.
+    holds_for 2 output_has T thread_states "$stepd"
 
     scancel "$job"
     wait_until job_is "$job" CANCELLED

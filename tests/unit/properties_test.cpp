@@ -65,7 +65,7 @@ TEST(Property, ANumberIsReadExactlyOrRefused) {
         const auto number = static_cast<int64_t>(any_below(uint64_t{1} << 34)) - (int64_t{1} << 33);
         const auto parsed = sys::parse_number<pid_t>(std::to_string(number));
         RC_ASSERT(parsed.has_value() == std::in_range<pid_t>(number));
-        RC_ASSERT(!parsed || *parsed == number);
+        if (parsed) RC_ASSERT(*parsed == number);
     });
 }
 
