@@ -7,7 +7,7 @@ AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -DFMT_HEADER_ONLY \
 	-DCLEANSTEP_LIBEXECDIR='"$(pkglibexecdir)"' -DCLEANSTEP_PREPDIR='"$(prepdir)"' \
 	-DSLURM_PLUGINDIR='"$(SLURM_OWN_PLUGINDIR)"' \
 	$(SLURM_CPPFLAGS) $(FMT_CFLAGS) $(JSON_CFLAGS) $(CLI11_CFLAGS) $(HWLOC_CFLAGS) $(DW_CFLAGS) $(LIBCGROUP_CFLAGS)
-AM_CXXFLAGS = -std=c++20 $(warnings) $(code_generation)
+AM_CXXFLAGS = -std=c++20 $(warnings) $(code_generation) $(FORCED_INCLUDES)
 # Only C files see Slurm's private headers, which are not valid C++.
 AM_CFLAGS = -std=gnu11 $(warnings) $(code_generation) -isystem $(SLURM_SOURCE)
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
@@ -65,6 +65,10 @@ endif
 .PHONY: fixtures
 fixtures: $(fixtures)
 
+# For scripts/sanitize. It would add code to the product.
+tests/testbed/precompiled.h.gch: tests/testbed/precompiled.h
+	$(AM_V_GEN)mkdir -p $(@D) && $(CXXCOMPILE) -x c++-header $< -o $@
+
 # For scripts/lint. A test that needs further definitions to parse adds them to tidy_cppflags.
 tidy_flags = $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
 %.cpp.tidy: %.cpp tidy.pch
@@ -75,4 +79,4 @@ tidy_flags = $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(tidy_cppflags)
 .PHONY: tidy.pch
 tidy.pch: tests/testbed/precompiled.h
 	clang++-22 $(tidy_flags) -std=c++20 -fpch-instantiate-templates -x c++-header $< -o $@
-CLEANFILES += tidy.pch
+CLEANFILES += tidy.pch tests/testbed/precompiled.h.gch

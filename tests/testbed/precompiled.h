@@ -1,4 +1,4 @@
-// What nearly every file includes. scripts/lint parses it once, which saves a third of its time.
+// What nearly every file includes. scripts/lint and scripts/sanitize save time by parsing it once.
 #include <fmt/core.h>
 
 #include <algorithm>
