@@ -48,9 +48,10 @@ Result<> remove_step_directory(const Location& step, uid_t job_user) {
 }
 
 // On v2 a live step holds its slurmstepd. An empty one is that of a slurmstepd that was killed before it
-// could take a lease.
+// could take a lease. A recent kernel may call a cgroup populated for a moment after its last child is gone.
 Result<bool> is_in_use(const Tree& tree) {
-    return is_v1(tree.location()) ? tree.has_children() : tree.is_populated();
+    if (!TRY(tree.has_children())) return false;
+    return is_v1(tree.location()) ? true : tree.is_populated();
 }
 
 Result<> remove_job_if_last(const Location& step, uid_t job_user) {

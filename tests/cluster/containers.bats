@@ -66,11 +66,14 @@ setup() {
 }
 
 @test "a job's containers end although its slurmstepd was killed" {
-    job=$(container_job orphaned --nodelist=n1)
-    kill -KILL "$(step_daemons "$job.batch")"
-    scancel "$job"
-    wait_until job_has_ended "$job"
-    container_is orphaned exited
+    # The removal of the job's cgroups races with the exit of its relay.
+    for name in orphaned{1..12}; do
+        job=$(container_job "$name" --nodelist=n1)
+        kill -KILL "$(step_daemons "$job.batch")"
+        scancel "$job"
+        wait_until job_has_ended "$job"
+        container_is "$name" exited
+    done
     assert_clean
     wait_until prints_nothing relay_sockets
 }

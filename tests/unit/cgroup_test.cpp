@@ -156,9 +156,10 @@ ISOLATED_TEST(AwaitEmpty, EndsAtTheDeadlineOrWithTheLastExit) {
 ISOLATED_TEST(RemoveStep, TakesTheParentsOnlyWithTheLastStep) {
     const std::string job = test_cgroups() + (on_v2() ? "/job_1" : "/uid_5/job_1");
     make_cgroup(job + "/step_0/user/nested");
-    make_cgroup(job + "/step_1");
+    const pid_t member = spawn_in(job + "/step_1");
     must(remove_step(location_of(job + "/step_0"), 5, generous_deadline()));
     EXPECT_EQ(children_of(job), std::vector<std::string>{"step_1"});
+    kill(member, SIGKILL);
     for (int twice = 0; twice < 2; ++twice) {
         must(remove_step(location_of(job + "/step_1"), 5, generous_deadline()));
         EXPECT_TRUE(children_of(test_cgroups()).empty());
